@@ -1,0 +1,167 @@
+package kafkatest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/kversion"
+
+	"kafka_txn_exporter/internal/proctest"
+)
+
+// Stage puts a cluster, real or fake, into the state that a test needs.
+type Stage struct {
+	Addrs []string
+	Admin *kadm.Client
+
+	t         testing.TB
+	raw       *kgo.Client
+	leaderAck *kgo.Client
+}
+
+// NewStage stages on the cluster at addrs.
+func NewStage(t testing.TB, addrs []string) *Stage {
+	// Later versions make the broker add partitions itself, which no hang survives.
+	versions := kversion.Stable()
+	versions.SetMaxKeyVersion(int16(kmsg.Produce), 11)
+	versions.SetMaxKeyVersion(int16(kmsg.AddPartitionsToTxn), 3)
+	versions.SetMaxKeyVersion(int16(kmsg.TxnOffsetCommit), 3)
+	versions.SetMaxKeyVersion(int16(kmsg.EndTxn), 3)
+	s := &Stage{t: t, Addrs: addrs}
+	s.raw = s.Client(kgo.MaxVersions(versions))
+	s.leaderAck = s.Client(kgo.MaxVersions(versions), kgo.DisableIdempotentWrite(), kgo.RequiredAcks(kgo.LeaderAck()))
+	s.Admin = kadm.NewClient(s.raw)
+	return s
+}
+
+// For returns the same stage, reporting to a subtest.
+func (s *Stage) For(t testing.TB) *Stage {
+	sub := *s
+	sub.t = t
+	return &sub
+}
+
+// Servers is the value of --kafka.server for this cluster.
+func (s *Stage) Servers() string { return strings.Join(s.Addrs, ",") }
+
+// Client is an ordinary Kafka client that lives until the test ends.
+func (s *Stage) Client(opts ...kgo.Opt) *kgo.Client {
+	client, err := kgo.NewClient(append([]kgo.Opt{
+		kgo.SeedBrokers(s.Addrs...), kgo.RecordPartitioner(kgo.ManualPartitioner()),
+		kgo.MetadataMinAge(50 * time.Millisecond), kgo.ProducerLinger(0), kgo.DisableClientMetrics(),
+	}, opts...)...)
+	require.NoError(s.t, err)
+	s.t.Cleanup(client.Close)
+	return client
+}
+
+// retry repeats a step while the cluster elects leaders or loads coordinators.
+func (s *Stage) retry(step func(context.Context) error) {
+	s.t.Helper()
+	proctest.Eventually(s.t, time.Minute, func() error {
+		ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
+		defer cancel()
+		return step(ctx)
+	})
+}
+
+// Topic creates a topic with as many replicas as the cluster allows, up to three.
+func (s *Stage) Topic(name string, partitions int) {
+	s.t.Helper()
+	s.createTopic(kmsg.CreateTopicsRequestTopic{Topic: name, NumPartitions: int32(partitions), ReplicationFactor: int16(min(len(s.Addrs), 3))})
+}
+
+// TopicOn creates a topic of one partition on the given brokers. The first leads.
+func (s *Stage) TopicOn(name string, replicas ...int32) {
+	s.t.Helper()
+	s.createTopic(kmsg.CreateTopicsRequestTopic{
+		Topic: name, NumPartitions: -1, ReplicationFactor: -1,
+		ReplicaAssignment: []kmsg.CreateTopicsRequestTopicReplicaAssignment{{Replicas: replicas}},
+	})
+}
+
+func (s *Stage) createTopic(topic kmsg.CreateTopicsRequestTopic) {
+	s.t.Helper()
+	s.retry(func(ctx context.Context) error {
+		req := &kmsg.CreateTopicsRequest{TimeoutMillis: 20000, Topics: []kmsg.CreateTopicsRequestTopic{topic}}
+		resp, err := req.RequestWith(ctx, s.raw)
+		if err != nil {
+			return err
+		}
+		if err := kerr.ErrorForCode(resp.Topics[0].ErrorCode); !errors.Is(err, kerr.TopicAlreadyExists) {
+			return err
+		}
+		return nil
+	})
+	s.retry(func(ctx context.Context) error {
+		offsets, err := s.Admin.ListEndOffsets(ctx, topic.Topic)
+		return errors.Join(err, offsets.Error())
+	})
+}
+
+// DeleteTopic removes a topic.
+func (s *Stage) DeleteTopic(name string) {
+	s.t.Helper()
+	_, err := s.Admin.DeleteTopic(context.Background(), name)
+	require.NoError(s.t, err)
+}
+
+// SetTopicConfig changes one setting of a topic.
+func (s *Stage) SetTopicConfig(topic, name, value string) {
+	s.t.Helper()
+	altered, err := s.Admin.AlterTopicConfigs(context.Background(), []kadm.AlterConfig{{Name: name, Value: &value}}, topic)
+	require.NoError(s.t, err)
+	require.NoError(s.t, altered[0].Err)
+}
+
+// Leader is the broker that leads a partition.
+func (s *Stage) Leader(topic string, partition int32) int32 {
+	s.t.Helper()
+	var leader int32
+	s.retry(func(ctx context.Context) (err error) {
+		leader, err = s.leader(ctx, topic, partition)
+		return err
+	})
+	return leader
+}
+
+func (s *Stage) leader(ctx context.Context, topic string, partition int32) (int32, error) {
+	req := &kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{{Topic: &topic}}}
+	resp, err := req.RequestWith(ctx, s.raw)
+	if err != nil {
+		return 0, err
+	}
+	for _, p := range resp.Topics[0].Partitions {
+		if p.Partition == partition && p.Leader >= 0 {
+			return p.Leader, nil
+		}
+	}
+	return 0, fmt.Errorf("%s-%d has no leader", topic, partition)
+}
+
+// Commit stores a group's offset without joining it, as Flink and offset resets do.
+func (s *Stage) Commit(group, topic string, partition int32, offset int64) {
+	s.t.Helper()
+	var offsets kadm.Offsets
+	offsets.AddOffset(topic, partition, offset, -1)
+	s.retry(func(ctx context.Context) error { return s.Admin.CommitAllOffsets(ctx, group, offsets) })
+}
+
+func countBrokers(ctx context.Context, addr string) (int, error) {
+	client, err := kgo.NewClient(kgo.SeedBrokers(addr), kgo.RequestRetries(0))
+	if err != nil {
+		return 0, err
+	}
+	defer client.Close()
+	metadata, err := kadm.NewClient(client).BrokerMetadata(ctx)
+	return len(metadata.Brokers), err
+}
