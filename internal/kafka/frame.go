@@ -1,0 +1,93 @@
+package kafka
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"sync/atomic"
+
+	"github.com/twmb/franz-go/pkg/kbin"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// MaxReplyBytes bounds one reply. Metadata for a million partitions takes about half of it.
+const MaxReplyBytes = 100 << 20
+
+const (
+	replyHeaderBytes   = 8  // size, correlation id
+	requestHeaderBytes = 12 // size, key, version, correlation id
+)
+
+var (
+	errNotKafka    = errors.New("the reply is not Kafka's protocol")
+	errWantsTLS    = errors.New("the port expects TLS, but the exporter speaks plaintext: set --tls.enabled, or security.protocol in the properties file")
+	errSpeaksHTTP  = errors.New("an HTTP server answers on this port, not a Kafka broker")
+	errReplyTooBig = errors.New("the reply is too large")
+)
+
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+func borrowBuffer() *[]byte {
+	buffer := buffers.Get().(*[]byte)
+	*buffer = (*buffer)[:0]
+	return buffer
+}
+
+// kafka-go counts its correlation ids from 1 on each connection. Ours have this bit set.
+const ownBit = 1 << 30
+
+var lastCorrelationID atomic.Int32
+
+func ownCorrelationID() int32 { return lastCorrelationID.Add(1)&(ownBit-1) | ownBit }
+
+type requestHeader struct {
+	size          int
+	key           kmsg.Key
+	version       int16
+	correlationID int32
+}
+
+func parseHeader(request []byte) requestHeader {
+	r := kbin.Reader{Src: request}
+	return requestHeader{int(r.Int32()), kmsg.Key(r.Int16()), r.Int16(), r.Int32()}
+}
+
+// readFrame reads one whole reply, header included, into buffer. Memory is
+// taken as bytes arrive, never on the word of the size field.
+func readFrame(r io.Reader, buffer []byte, correlationID int32, limit int64) ([]byte, error) {
+	var header [replyHeaderBytes]byte
+	n, err := io.ReadFull(r, header[:])
+	size := int64(binary.BigEndian.Uint32(header[:]))
+	switch {
+	case n >= 2 && header[0] == 0x15 && header[1] == 0x03: // a TLS alert, which is seven bytes long
+		return nil, errWantsTLS
+	case err != nil:
+		return nil, err
+	case string(header[:4]) == "HTTP":
+		return nil, errSpeaksHTTP
+	case size < 4 || int32(binary.BigEndian.Uint32(header[4:])) != correlationID:
+		return nil, errNotKafka
+	case size > limit:
+		return nil, fmt.Errorf("%w: the limit is %d MiB", errReplyTooBig, limit>>20)
+	}
+	frame := bytes.NewBuffer(append(buffer, header[:]...))
+	if _, err := io.CopyN(frame, r, size-4); err != nil {
+		return nil, fmt.Errorf("the reply is cut short: %w", err)
+	}
+	return frame.Bytes(), nil
+}
+
+// decode fills resp from a frame, and keeps no reference to it.
+func decode(resp kmsg.Response, frame []byte) error {
+	body := kbin.Reader{Src: frame[replyHeaderBytes:]}
+	if resp.IsFlexible() && resp.Key() != int16(kmsg.ApiVersions) {
+		kmsg.SkipTags(&body)
+	}
+	if !body.Ok() || resp.ReadFrom(body.Src) != nil {
+		return fmt.Errorf("malformed %s reply", kmsg.NameForKey(resp.Key()))
+	}
+	return nil
+}
