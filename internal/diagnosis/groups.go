@@ -1,0 +1,168 @@
+package diagnosis
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"kafka_txn_exporter/internal/snapshot"
+)
+
+// groupMemory lasts for as long as a coordinator lists the group.
+type groupMemory struct {
+	listedAt      time.Time
+	unstableAt    time.Time
+	unstableSince time.Time
+	readers       map[string]*reader
+}
+
+// reader is a group on one topic.
+type reader struct {
+	topic     *topicMemory
+	readAt    time.Time
+	positions []position // by partition
+	consumed  int64
+	dirt      dirt
+}
+
+// position is a group's place in one partition.
+type position struct {
+	committed bool
+	offset    int64
+	// markersTo: the offsets from the commit up to here were put down to markers.
+	markersTo int64
+	hw        int64 // as last read
+}
+
+// unread is the first offset that may hold a record for the group.
+func (p *position) unread() int64 { return max(p.offset, p.markersTo) }
+
+func (d *Diagnoser) reportGroups(snap *snapshot.Snapshot) {
+	d.doubtful = nil
+	waiting := map[snapshot.Partition]*Hold{}
+	for h := range d.report.Holds {
+		if hold := &d.report.Holds[h]; hold.Notable {
+			waiting[hold.Partition] = hold
+		}
+	}
+	d.recordTimelines(snap)
+
+	for g := range snap.Groups {
+		group := &snap.Groups[g]
+		memory := d.groups[group.Name]
+		if memory == nil {
+			memory = &groupMemory{readers: map[string]*reader{}}
+			d.groups[group.Name] = memory
+		}
+		if memory.listedAt = d.now; !group.Read {
+			continue
+		}
+		report := d.followGroup(snap, group, memory)
+		d.report.Groups = append(d.report.Groups, report)
+		if len(waiting) > 0 {
+			noteWaiting(snap, group, report, waiting)
+		}
+	}
+	for _, hold := range waiting {
+		slices.Sort(hold.WaitingGroups)
+	}
+
+	// One listing can miss a coordinator in mid-move, so a group is forgotten a little later.
+	maps.DeleteFunc(d.groups, func(_ string, group *groupMemory) bool {
+		absent := d.now.Sub(group.listedAt)
+		return snap.GroupsWhole && absent > 3*d.report.Interval || absent > findingLife
+	})
+	d.keepTimelines()
+}
+
+func (d *Diagnoser) followGroup(snap *snapshot.Snapshot, group *snapshot.Group, memory *groupMemory) Group {
+	report := Group{Name: group.Name, Topics: make([]GroupTopic, 0, len(group.Topics))}
+	anyMoved := false
+	for _, committed := range group.Topics {
+		topic, watched := snap.Layout.Topic(committed.Topic)
+		if !watched {
+			continue
+		}
+		r := memory.readers[topic.Name]
+		if r == nil || r.topic != d.topics[topic.Name] {
+			r = &reader{topic: d.topics[topic.Name]}
+			memory.readers[topic.Name] = r
+		}
+		offsets := snapshot.Slice(snap.Offsets, topic)
+		moved, aboveLSO := r.advance(committed.Commits, offsets)
+		anyMoved, r.readAt = anyMoved || moved, d.now
+		report.Topics = append(report.Topics, GroupTopic{
+			Topic: topic.Name, Consumed: Maybe[int64]{r.consumed, d.Throughput}, Lag: d.lag(r, topic.Name, offsets),
+			ReadsUncommitted: d.DirtyReaders && r.dirt.observe(aboveLSO, group.HasMembers, d.now),
+		})
+	}
+	if len(memory.readers) > len(report.Topics) {
+		maps.DeleteFunc(memory.readers, func(_ string, r *reader) bool { return !r.readAt.Equal(d.now) })
+	}
+
+	// A healthy exactly-once group is often unstable for a moment, but its commits move.
+	if anyMoved || group.Stability == snapshot.Stable {
+		memory.unstableSince = time.Time{}
+	}
+	if group.Stability == snapshot.Unstable {
+		if memory.unstableSince.IsZero() {
+			memory.unstableSince = d.now
+		}
+		memory.unstableAt = d.now
+	}
+	if !memory.unstableSince.IsZero() && memory.unstableAt.After(memory.unstableSince) {
+		report.Unstable = known(memory.unstableAt.Sub(memory.unstableSince))
+	}
+	return report
+}
+
+// advance takes in new commits. aboveLSO: one of them moved forward into what a transaction withholds.
+func (r *reader) advance(commits []snapshot.Commit, offsets []snapshot.Offsets) (moved, aboveLSO bool) {
+	r.positions = resize(r.positions, len(offsets))
+	for p := range r.positions {
+		for len(commits) > 0 && int(commits[0].Partition) < p {
+			commits = commits[1:]
+		}
+		position := &r.positions[p]
+		if len(commits) == 0 || int(commits[0].Partition) != p {
+			position.committed = false
+			continue
+		}
+		offset, o := commits[0].Offset, offsets[p]
+		if position.committed && offset > position.offset {
+			r.consumed += offset - position.offset
+			aboveLSO = aboveLSO || o.Readable && o.LSO < offset && offset <= o.HW
+		}
+		if !position.committed || offset < position.offset {
+			position.markersTo = 0
+		}
+		moved = moved || !position.committed || offset != position.offset
+		position.committed, position.offset = true, offset
+	}
+	return moved, aboveLSO
+}
+
+// noteWaiting names a group on each notable hold that it waits behind.
+func noteWaiting(snap *snapshot.Snapshot, group *snapshot.Group, report Group, waiting map[snapshot.Partition]*Hold) {
+	home := snapshot.Partition{Topic: snapshot.OffsetsTopic, Number: snapshot.OffsetsPartition(group.Name, snap.OffsetsPartitions)}
+	if hold := waiting[home]; hold != nil && (report.Unstable.Known || group.Stability == snapshot.Unstable) {
+		hold.WaitingGroups = append(hold.WaitingGroups, group.Name)
+	}
+	dirty := map[string]bool{}
+	for _, topic := range report.Topics {
+		if topic.ReadsUncommitted {
+			dirty[topic.Topic] = true
+		}
+	}
+	for _, committed := range group.Topics {
+		if dirty[committed.Topic] || committed.Topic == snapshot.OffsetsTopic {
+			continue
+		}
+		for _, commit := range committed.Commits {
+			hold := waiting[snapshot.Partition{Topic: committed.Topic, Number: commit.Partition}]
+			if hold != nil && (!hold.Offsets.Readable || commit.Offset < hold.Offsets.LEO) {
+				hold.WaitingGroups = append(hold.WaitingGroups, group.Name)
+			}
+		}
+	}
+}

@@ -1,0 +1,205 @@
+package diagnosis
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"kafka_txn_exporter/internal/snapshot"
+)
+
+// proofGap separates the two complete views that prove a hang.
+const proofGap = time.Second
+
+// holdMemory is one blocker's hold on one partition.
+type holdMemory struct {
+	topic     *topicMemory
+	lso       int64
+	blocker   Blocker
+	txn       *txnMemory
+	firstSeen time.Time
+	lastSeen  time.Time
+	stoppedBy time.Time // when the LSO was first read at this place
+
+	orphanedSince time.Time
+	orphanedUnder leaders
+	stuckSince    time.Time
+	stuckAt       int64
+
+	late     bool // it has been
+	abnormal bool // it says nothing about what is usual
+}
+
+// leaders is who led the partition and the state log. A proof starts over when that changes.
+type leaders struct {
+	leader, epoch int32
+	stateLog      string
+}
+
+// sighting is one collection's view of a held partition.
+type sighting struct {
+	*snapshot.Held
+	partition snapshot.Partition
+	offsets   snapshot.Offsets
+	leaders   leaders
+	blocker   Maybe[snapshot.Producer]
+}
+
+func (d *Diagnoser) reportHolds(snap *snapshot.Snapshot) {
+	for p, hold := range d.holds {
+		switch i, watched := snap.Layout.Index(p); {
+		case !watched || d.topics[p.Topic] != hold.topic:
+			delete(d.holds, p)
+		case !snap.Offsets[i].Readable:
+			hold.abnormal = true
+			d.report.Holds = append(d.report.Holds, d.assess(p, hold, Unknown))
+		case snap.Held[i] == nil:
+			d.end(p, hold, &snapshot.Held{})
+		}
+	}
+	coverers := d.coverers()
+	for i, held := range snap.Held {
+		placement := snap.Layout.Placements[i]
+		s := sighting{
+			Held: held, partition: snap.Layout.Partition(i), offsets: snap.Offsets[i],
+			leaders: leaders{placement.Leader, placement.Epoch, snap.Coordinators.Epochs},
+		}
+		s.blocker.Value, s.blocker.Known = held.Blocker(s.offsets.LSO)
+		d.follow(s, coverers[s.partition], snap.Time)
+	}
+	slices.SortFunc(d.report.Holds, moreAbnormal)
+}
+
+// coverers are the transactions seen open in this collection, by each partition that they list.
+func (d *Diagnoser) coverers() map[snapshot.Partition][]*txnMemory {
+	coverers := map[snapshot.Partition][]*txnMemory{}
+	for _, txn := range d.txns {
+		if d.openNow(txn) {
+			for _, p := range txn.Partitions {
+				coverers[p] = append(coverers[p], txn)
+			}
+		}
+	}
+	return coverers
+}
+
+func (d *Diagnoser) follow(s sighting, coverers []*txnMemory, readAt time.Time) {
+	hold := d.holds[s.partition]
+	if hold != nil && !hold.continuesIn(s) {
+		d.end(s.partition, hold, s.Held)
+		hold = nil
+	}
+	if hold == nil {
+		if s.offsets.LSO == s.offsets.LEO {
+			return
+		}
+		hold = &holdMemory{topic: d.topics[s.partition.Topic], firstSeen: d.now}
+		if s.Released { // There was a gap, but nothing is left to follow.
+			d.report.Holds = append(d.report.Holds, Hold{Partition: s.partition, Offsets: s.offsets, Cause: Unknown, Usual: d.usual(s.partition)})
+			return
+		}
+		hold.stoppedBy = readAt
+		d.holds[s.partition] = hold
+	}
+	hold.lso, hold.lastSeen = s.offsets.LSO, d.now
+	if s.blocker.Known {
+		hold.blocker.Producer = s.blocker
+	}
+
+	e := evidence{
+		noOpenTransaction: !hold.blocker.Producer.Known && (s.ProducersRead || s.offsets.LSO == s.offsets.HW),
+		watermarkStuck:    s.HWStuck,
+	}
+	if !e.noOpenTransaction {
+		e.state = hold.attribute(coverers)
+	}
+	e.orphanProven = hold.prove(s, e.state != "", d.now)
+	cause := e.cause()
+	hold.abnormal = hold.abnormal || cause == Hanging || cause == Replication || s.Orphaned
+
+	report := d.assess(s.partition, hold, cause)
+	report.Offsets = s.offsets
+	if report.Stalled = hold.stall(s, d.now); report.Stalled.Known {
+		report.Followers = s.Followers
+	}
+	d.report.Holds = append(d.report.Holds, report)
+}
+
+// continuesIn goes by the blocker where it is known, because retention can move the LSO of a hang.
+func (h *holdMemory) continuesIn(s sighting) bool {
+	switch {
+	case s.Released:
+		return false
+	case s.ProducersRead && h.blocker.Producer.Known:
+		return s.blocker.Known && s.blocker.Value.Same(h.blocker.Producer.Value)
+	default:
+		return s.offsets.LSO == h.lso && s.offsets.LSO < s.offsets.LEO
+	}
+}
+
+// attribute finds the transaction behind the hold, and returns its state if a coordinator showed it.
+// Without a producer id, that is the oldest that did not begin after the LSO had stopped.
+func (h *holdMemory) attribute(coverers []*txnMemory) snapshot.State {
+	producer := h.blocker.Producer
+	var found *txnMemory
+	for _, txn := range coverers {
+		fits := txn.ProducerID == producer.Value.ID
+		if !producer.Known {
+			fits = txn.birth.notBefore.Before(h.stoppedBy)
+		}
+		if fits && (found == nil || txn.olderThan(found)) {
+			found = txn
+		}
+	}
+	if !producer.Known && h.txn != nil && h.txn != found {
+		if !h.txn.over && (found == nil || h.txn.olderThan(found)) {
+			return "" // Its coordinator is silent.
+		}
+		h.disown() // It has ended and the LSO has not moved, so it never was the blocker.
+	}
+	if found == nil {
+		return ""
+	}
+	h.txn, h.blocker.TransactionalID, h.blocker.Timeout = found, found.ID, known(found.Timeout)
+	return found.State
+}
+
+func (t *txnMemory) olderThan(other *txnMemory) bool {
+	return cmp.Or(t.birth.firstSeen.Compare(other.birth.firstSeen), t.Start.Compare(other.Start), cmp.Compare(t.ID, other.ID)) < 0
+}
+
+func (h *holdMemory) disown() {
+	h.txn, h.blocker, h.abnormal = nil, Blocker{Producer: h.blocker.Producer}, true
+}
+
+// prove reports whether this sighting and one at least proofGap earlier both found the blocker orphaned.
+func (h *holdMemory) prove(s sighting, covered bool, now time.Time) bool {
+	if covered {
+		h.orphanedSince = time.Time{}
+	}
+	if covered || !s.Orphaned {
+		return false
+	}
+	if h.orphanedSince.IsZero() || h.orphanedUnder != s.leaders {
+		h.orphanedSince, h.orphanedUnder = now, s.leaders
+	}
+	proven := now.Sub(h.orphanedSince) >= proofGap
+	if proven {
+		h.blocker.Timeout = Maybe[time.Duration]{} // No timeout will end it.
+	}
+	h.blocker.TransactionalID = cmp.Or(s.Owner, h.blocker.TransactionalID)
+	return proven
+}
+
+// stall is known from the second collection that finds the high watermark stuck at one place.
+func (h *holdMemory) stall(s sighting, now time.Time) Maybe[time.Duration] {
+	switch {
+	case !s.HWStuck:
+		h.stuckSince = time.Time{}
+	case h.stuckSince.IsZero() || h.stuckAt != s.offsets.HW:
+		h.stuckSince, h.stuckAt = now, s.offsets.HW
+	default:
+		return known(now.Sub(h.stuckSince))
+	}
+	return Maybe[time.Duration]{}
+}

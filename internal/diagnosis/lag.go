@@ -1,0 +1,93 @@
+package diagnosis
+
+import (
+	"time"
+
+	"kafka_txn_exporter/internal/snapshot"
+)
+
+const (
+	doubtEvery = 10 * time.Minute
+	maxDoubts  = 200 // per collection
+)
+
+func (d *Diagnoser) instant() instant { return instant(d.now.Sub(d.origin)) }
+
+// recordTimelines extends the history of each topic that a group has commits on.
+func (d *Diagnoser) recordTimelines(snap *snapshot.Snapshot) {
+	if !d.Freshness {
+		return
+	}
+	for _, group := range snap.Groups {
+		for _, committed := range group.Topics {
+			if topic := d.topics[committed.Topic]; topic != nil {
+				topic.consumed = true
+			}
+		}
+	}
+	now := d.instant()
+	for _, topic := range snap.Layout.Topics {
+		memory := d.topics[topic.Name]
+		if !memory.consumed {
+			memory.timelines = nil
+			continue
+		}
+		memory.timelines, memory.consumed = resize(memory.timelines, int(topic.Count)), false
+		for p, o := range snapshot.Slice(snap.Offsets, topic) {
+			if o.Readable {
+				memory.timelines[p].record(o.HW, now)
+			}
+		}
+	}
+}
+
+// keepTimelines marks the history that groups still need, those that could not be read included.
+func (d *Diagnoser) keepTimelines() {
+	for _, group := range d.groups {
+		for _, r := range group.readers {
+			r.topic.consumed = true
+			for p := range min(len(r.positions), len(r.topic.timelines)) {
+				if t := &r.topic.timelines[p]; r.positions[p].committed {
+					t.needed = min(t.needed, r.positions[p].unread())
+				}
+			}
+		}
+	}
+}
+
+// lag splits a group's lag at the LSO, and ages its oldest unread record.
+func (d *Diagnoser) lag(r *reader, topic string, offsets []snapshot.Offsets) Maybe[Lag] {
+	lag, now := known(Lag{OldestUnread: Maybe[time.Duration]{Known: d.Freshness}}), d.instant()
+	for p, o := range offsets {
+		position := &r.positions[p]
+		if !position.committed {
+			continue
+		}
+		if !o.Readable {
+			lag.Known = false
+			continue
+		}
+		lag.Value.Readable += max(o.LSO-position.offset, 0)
+		lag.Value.Withheld += max(o.HW-max(o.LSO, position.offset), 0)
+		if !d.Freshness {
+			continue
+		}
+
+		// Consumers commit the offset after their last record, which leaves the markers behind it as lag.
+		behind := o.HW - position.offset
+		if static := o.HW == position.hw && o.LSO == o.HW; static && behind > 0 && behind <= d.MarkerAllowance {
+			if r.topic.transactional {
+				position.markersTo = o.HW
+			} else if d.now.Sub(r.topic.doubtedAt) > doubtEvery && len(d.doubtful) < maxDoubts {
+				r.topic.doubtedAt = d.now
+				d.doubtful = append(d.doubtful, snapshot.Partition{Topic: topic, Number: int32(p)})
+			}
+		}
+		if position.hw = o.HW; position.unread() < o.HW {
+			age, atLeast := r.topic.timelines[p].age(position.unread(), now)
+			lag.Value.OldestUnread.Value = max(lag.Value.OldestUnread.Value, age)
+			lag.Value.AtLeast = lag.Value.AtLeast || atLeast
+		}
+	}
+	return lag
+}

@@ -1,0 +1,124 @@
+package diagnosis
+
+import (
+	"time"
+
+	"kafka_txn_exporter/internal/snapshot"
+)
+
+// Maybe is a value that may not be known. What is not known is never exported as zero.
+type Maybe[T any] struct {
+	Value T
+	Known bool
+}
+
+func known[T any](value T) Maybe[T] { return Maybe[T]{value, true} }
+
+// Report is the diagnosis of one snapshot.
+type Report struct {
+	Interval     time.Duration // between collections
+	Holds        []Hold        // most abnormal first
+	Transactions []Transaction // most abnormal first
+	LateHolds    []LateHolds
+	Topics       []Topic
+	Groups       []Group
+	Unsafe       []Unsafe
+}
+
+// Hold is a partition whose LSO is behind its log end.
+type Hold struct {
+	snapshot.Partition
+	Offsets snapshot.Offsets
+	Cause   Cause
+	Blocker Blocker
+
+	// Duration is how long this blocker has held the partition. Verified is the part of it
+	// that rests neither on an unchecked clock nor on time when the partition was unreadable.
+	Duration, Verified time.Duration
+	Usual              Maybe[time.Duration]
+	Notable, Late      bool
+
+	Stalled       Maybe[time.Duration] // for how long the high watermark has been stuck
+	Followers     []snapshot.Follower
+	WaitingGroups []string
+}
+
+// Blocker is the transaction that holds a partition, as last known.
+type Blocker struct {
+	TransactionalID string
+	Producer        Maybe[snapshot.Producer]
+	Timeout         Maybe[time.Duration]
+}
+
+// Transaction is an open transaction, or one that was open when last seen.
+type Transaction struct {
+	ID      string
+	State   snapshot.State
+	Seen    bool // in this collection
+	Watched bool // it may touch a watched topic
+	Notable bool
+	// Anchor is one of its partitions, the same for as long as it is notable.
+	Anchor Maybe[snapshot.Partition]
+
+	Age, Verified, Timeout time.Duration
+	Idle, Completing       Maybe[time.Duration]
+}
+
+// Outcome is how a hold ended. It is a label value.
+type Outcome string
+
+// TimedOut is an abort after the timeout had passed. An outcome is never guessed.
+const (
+	Committed      Outcome = "committed"
+	Aborted        Outcome = "aborted"
+	TimedOut       Outcome = "timed_out"
+	OutcomeUnknown Outcome = "unknown"
+)
+
+// Outcomes lists every Outcome.
+var Outcomes = []Outcome{Committed, Aborted, TimedOut, OutcomeUnknown}
+
+// LateHolds counts the late holds that have ended on a topic.
+type LateHolds struct {
+	Topic    string
+	Outcomes map[Outcome]uint64
+	// Buckets counts those that lasted at most each of LateBuckets.
+	Buckets [len(LateBuckets)]uint64
+	Count   uint64
+	Sum     time.Duration
+}
+
+// Topic is a topic whose partitions were all readable.
+type Topic struct {
+	Name     string
+	Produced int64          // offsets since it was first seen
+	Skew     Maybe[float64] // the busiest partition against the mean
+}
+
+// Group is a consumer group whose commits were read.
+type Group struct {
+	Name     string
+	Unstable Maybe[time.Duration] // for how long it could not fetch stable offsets
+	Topics   []GroupTopic
+}
+
+// GroupTopic is a group's standing on one topic.
+type GroupTopic struct {
+	Topic            string
+	Consumed         Maybe[int64] // offsets since it was first seen
+	Lag              Maybe[Lag]   // not known if one of its partitions is unreadable
+	ReadsUncommitted bool
+}
+
+// Lag is how far a group is behind, summed over the partitions that it has committed on.
+type Lag struct {
+	Readable, Withheld int64
+	OldestUnread       Maybe[time.Duration]
+	AtLeast            bool // history is too short, so OldestUnread is a lower bound
+}
+
+// Unsafe is a setting that endangers transactions.
+type Unsafe struct {
+	Setting string
+	Topic   string // empty for a setting of the brokers
+}

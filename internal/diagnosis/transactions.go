@@ -1,0 +1,193 @@
+package diagnosis
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"kafka_txn_exporter/internal/snapshot"
+)
+
+// missesToForget whole listings must lack a transaction: one can omit a coordinator in mid-move.
+const missesToForget = 2
+
+// txnMemory is one transaction, from first sight until it is known to have ended.
+type txnMemory struct {
+	snapshot.Transaction // as last seen
+	birth                birth
+	lastSeen             time.Time
+	misses               int
+	over                 bool
+
+	completingSince time.Time
+	overdue         bool // seen Ongoing past its timeout
+	writes          int64
+	lastWrite       time.Time
+
+	blocks Maybe[snapshot.Partition] // the first notable hold of this collection that is its own
+	anchor Maybe[snapshot.Partition]
+}
+
+// progress orders the states of one transaction.
+func progress(state snapshot.State) int {
+	switch {
+	case state == snapshot.Ongoing:
+		return 0
+	case state.Completing():
+		return 1
+	default:
+		return 2
+	}
+}
+
+func (d *Diagnoser) followTransactions(snap *snapshot.Snapshot) {
+	// While a coordinator moves, two brokers can describe an id. The later record counts.
+	records := map[string]*snapshot.Transaction{}
+	for i := range snap.Coordinators.Transactions {
+		record := &snap.Coordinators.Transactions[i]
+		if rival := records[record.ID]; rival == nil ||
+			cmp.Or(record.Start.Compare(rival.Start), cmp.Compare(progress(record.State), progress(rival.State))) > 0 {
+			records[record.ID] = record
+		}
+	}
+	for id, txn := range d.txns {
+		txn.blocks.Known = false
+		switch record := records[id]; {
+		case record != nil && record.Start.Equal(txn.Start):
+			d.observe(txn, record)
+		case record != nil:
+			txn.over = true // The id has gone on to its next transaction.
+		case snap.Coordinators.Listed:
+			txn.misses++
+			txn.over = txn.misses >= missesToForget
+		}
+		if txn.over {
+			delete(d.txns, id)
+		}
+	}
+	for id, record := range records {
+		if d.txns[id] == nil && record.State.Open() {
+			txn := &txnMemory{Transaction: *record, birth: d.clocks.witness(record, d.now), lastWrite: d.now}
+			d.txns[id] = txn
+			d.observe(txn, record)
+		}
+	}
+	if snap.Coordinators.Listed {
+		d.clocks.listedAt = snap.Coordinators.From
+	}
+}
+
+func (d *Diagnoser) observe(txn *txnMemory, record *snapshot.Transaction) {
+	if progress(record.State) >= progress(txn.State) {
+		txn.Transaction = *record
+	}
+	txn.lastSeen, txn.misses, txn.over = d.now, 0, !txn.State.Open()
+	if txn.State.Completing() && txn.completingSince.IsZero() {
+		txn.completingSince = d.now
+	}
+	if _, began := d.clocks.began(txn.birth); txn.State == snapshot.Ongoing && d.now.Sub(began) >= txn.Timeout {
+		txn.overdue = true
+	}
+	for _, p := range txn.Partitions {
+		if topic := d.topics[p.Topic]; topic != nil {
+			topic.transactional = true
+		}
+	}
+}
+
+// openNow reports whether this collection saw the transaction open.
+func (d *Diagnoser) openNow(txn *txnMemory) bool { return !txn.over && txn.lastSeen.Equal(d.now) }
+
+func (d *Diagnoser) reportTransactions(snap *snapshot.Snapshot) {
+	d.report.Transactions = make([]Transaction, 0, len(d.txns))
+	for _, txn := range d.txns {
+		began, verified := d.clocks.began(txn.birth)
+		t := Transaction{
+			ID: txn.ID, State: txn.State, Seen: d.openNow(txn), Timeout: txn.Timeout,
+			Age: d.now.Sub(began), Verified: txn.lastSeen.Sub(verified), Watched: len(txn.Partitions) == 0,
+		}
+		if t.Seen {
+			t.Idle = d.idle(snap, txn)
+		}
+		if txn.State.Completing() {
+			t.Completing = known(txn.lastSeen.Sub(txn.completingSince))
+		}
+		var usual Maybe[time.Duration]
+		anchor := txn.blocks
+		for _, p := range txn.Partitions {
+			if !d.WatchTopic(p.Topic) {
+				continue
+			}
+			t.Watched = true
+			if here := d.usual(p); here.Known {
+				usual = known(max(usual.Value, here.Value))
+			}
+			if !txn.blocks.Known && (!anchor.Known || p.Compare(anchor.Value) < 0) {
+				anchor = known(p)
+			}
+		}
+		t.Notable = txn.blocks.Known || t.Completing.Value >= notableAge || d.notable(t.Age, known(t.Timeout), usual)
+		if !txn.anchor.Known && t.Notable {
+			txn.anchor = anchor
+		}
+		t.Anchor = cmp.Or(txn.anchor, anchor)
+		d.report.Transactions = append(d.report.Transactions, t)
+	}
+
+	blocksLate := map[string]bool{}
+	for _, hold := range d.report.Holds {
+		blocksLate[hold.Blocker.TransactionalID] = blocksLate[hold.Blocker.TransactionalID] || hold.Late
+	}
+	slices.SortFunc(d.report.Transactions, func(a, b Transaction) int {
+		return cmp.Or(
+			trueFirst(a.Completing.Value >= notableAge, b.Completing.Value >= notableAge),
+			trueFirst(2*a.Age > a.Timeout, 2*b.Age > b.Timeout),
+			trueFirst(blocksLate[a.ID], blocksLate[b.ID]),
+			trueFirst(a.Notable, b.Notable),
+			cmp.Compare(b.Ratio(), a.Ratio()),
+			cmp.Compare(a.ID, b.ID))
+	})
+}
+
+// Ratio is the share of its timeout that the transaction has used.
+func (t Transaction) Ratio() float64 { return share(t.Age, t.Timeout) }
+
+func share(part, whole time.Duration) float64 {
+	return float64(part) / float64(max(whole, time.Millisecond))
+}
+
+// idle is known only when every partition of the transaction shows its producers or has nothing open.
+func (d *Diagnoser) idle(snap *snapshot.Snapshot, txn *txnMemory) Maybe[time.Duration] {
+	writes := int64(len(txn.Partitions))
+	for _, p := range txn.Partitions {
+		i, watched := snap.Layout.Index(p)
+		if !watched || !snap.Offsets[i].Readable {
+			return Maybe[time.Duration]{}
+		}
+		held := snap.Held[i]
+		if held == nil {
+			continue
+		}
+		if !held.ProducersRead {
+			return Maybe[time.Duration]{}
+		}
+		if producer, ok := held.Producer(txn.ProducerID); ok && producer.StartOffset != snapshot.NotOpen {
+			writes += int64(producer.Sequence)<<40 + producer.Stamp
+		}
+	}
+	if writes != txn.writes {
+		txn.writes, txn.lastWrite = writes, d.now
+	}
+	return known(d.now.Sub(txn.lastWrite))
+}
+
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	default:
+		return 1
+	}
+}
