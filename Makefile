@@ -1,0 +1,48 @@
+VERSION  ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+REVISION ?= $(shell git rev-parse HEAD 2>/dev/null || echo unknown)
+STAMP    := github.com/prometheus/common/version
+GO_BUILD := -trimpath -ldflags '-s -w -X $(STAMP).Version=$(VERSION) -X $(STAMP).Revision=$(REVISION)'
+MAIN     := ./cmd/kafka_txn_exporter
+TOOLS    := bin/tools
+
+# TESTS narrows e2e, drill and bench to the tests that match.
+TESTS ?= .
+
+.PHONY: build install demo test e2e lint clean FORCE
+
+build: bin/kafka_txn_exporter
+
+bin/kafka_txn_exporter: FORCE
+	CGO_ENABLED=0 go build $(GO_BUILD) -o $@ $(MAIN)
+
+bin/race/kafka_txn_exporter: FORCE
+	go build -race -o $@ $(MAIN)
+
+install:
+	CGO_ENABLED=0 go install $(GO_BUILD) $(MAIN)
+
+demo: build
+	go build -o bin/demo ./cmd/demo
+	bin/demo bin/kafka_txn_exporter
+
+test: bin/race/kafka_txn_exporter $(TOOLS)/promtool $(TOOLS)/amtool
+	go test -race -count=1 ./...
+
+e2e: build
+	go test -tags e2e -count=1 -timeout 20m -run '$(TESTS)' -v ./e2e
+
+lint: $(TOOLS)/golangci-lint
+	go mod tidy -diff
+	go vet -tags e2e,drill ./...
+	$(TOOLS)/golangci-lint run
+
+clean:
+	rm -rf bin dist
+
+# Each tool is pinned by a module of its own under tools/.
+$(TOOLS)/promtool $(TOOLS)/prometheus: tools/prometheus/go.mod
+$(TOOLS)/amtool $(TOOLS)/alertmanager: tools/alertmanager/go.mod
+$(TOOLS)/golangci-lint: tools/golangci-lint/go.mod
+$(TOOLS)/helm: tools/helm/go.mod
+$(addprefix $(TOOLS)/,promtool prometheus amtool alertmanager golangci-lint helm):
+	cd $(<D) && go build -o $(CURDIR)/$@ $$(go list tool | grep '/$(@F)$$')

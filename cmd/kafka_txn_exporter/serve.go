@@ -1,0 +1,98 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"os"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/go-kit/log"
+	"github.com/go-kit/log/level"
+	"github.com/klauspost/compress/gzhttp"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	versioncollector "github.com/prometheus/client_golang/prometheus/collectors/version"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	dto "github.com/prometheus/client_model/go"
+	"github.com/prometheus/common/version"
+	"github.com/prometheus/exporter-toolkit/web"
+	sloggokit "github.com/tjhop/slog-gokit"
+
+	"kafka_txn_exporter/collector"
+	"kafka_txn_exporter/internal/diagnosis"
+)
+
+// timeoutMargin is left for rendering and sending the page.
+const timeoutMargin = 500 * time.Millisecond
+
+// healthPaths answer without Kafka: an exporter that cannot see must still be scraped.
+var healthPaths = []string{"/-/healthy", "/-/ready", "/healthz"}
+
+func serve(ctx context.Context, cluster collector.Source, cfg *config) error {
+	logger := newLogger(cfg)
+	landing, err := web.NewLandingPage(web.LandingConfig{
+		Name: program, Description: "Finds stuck Kafka transactions.", Version: version.Info(), Profiling: "false",
+		Links: []web.LandingLinks{{Address: cfg.metricsPath, Text: "Metrics"}},
+	})
+	if err != nil {
+		return err
+	}
+	mux := http.NewServeMux()
+	mux.Handle("/{$}", landing)
+	mux.Handle(cfg.metricsPath, metricsHandler(collector.New(cluster, diagnosis.New(cfg.diagnosis), cfg.collector, logger), cfg.timeout))
+	for _, path := range healthPaths {
+		mux.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	}
+
+	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
+	failed := make(chan error, 1)
+	go func() {
+		failed <- web.ListenAndServe(server, cfg.web, slog.New(sloggokit.NewGoKitHandler(logger, slog.LevelDebug)))
+	}()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	_ = level.Info(logger).Log("msg", "Shutting down")
+	draining, cancel := context.WithTimeout(context.Background(), cfg.timeout+timeoutMargin)
+	defer cancel()
+	return server.Shutdown(draining)
+}
+
+func newLogger(cfg *config) log.Logger {
+	format := log.NewLogfmtLogger
+	if cfg.logFormat == "json" {
+		format = log.NewJSONLogger
+	}
+	logger := level.NewFilter(format(log.NewSyncWriter(os.Stderr)), level.Allow(level.ParseDefault(cfg.logLevel, level.InfoValue())))
+	return log.With(logger, "ts", log.DefaultTimestampUTC)
+}
+
+func metricsHandler(kafka *collector.Collector, limit time.Duration) http.Handler {
+	own := prometheus.NewRegistry()
+	own.MustRegister(versioncollector.NewCollector(program), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	// gzhttp compresses several times faster than the gzip that promhttp would use.
+	return gzhttp.GzipHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		gather := prometheus.GathererFunc(func() ([]*dto.MetricFamily, error) {
+			measured := kafka.Scrape(scrapeTimeout(r, limit))
+			families, err := own.Gather()
+			return slices.Concat(measured, families), err
+		})
+		promhttp.HandlerFor(gather, promhttp.HandlerOpts{DisableCompression: true, ErrorHandling: promhttp.ContinueOnError}).ServeHTTP(w, r)
+	}))
+}
+
+// scrapeTimeout is the smaller of the flag and what Prometheus will wait, less a margin.
+func scrapeTimeout(r *http.Request, limit time.Duration) time.Duration {
+	seconds, _ := strconv.ParseFloat(r.Header.Get("X-Prometheus-Scrape-Timeout-Seconds"), 64)
+	if seconds > 0 && seconds < (limit+timeoutMargin).Seconds() {
+		patience := time.Duration(seconds * float64(time.Second))
+		return min(limit, max(patience-timeoutMargin, patience/2))
+	}
+	return limit
+}

@@ -1,0 +1,106 @@
+// Package exportertest runs the real binary and reads its page.
+package exportertest
+
+import (
+	"io"
+	"net"
+	"net/http"
+	"os/exec"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"kafka_txn_exporter/internal/proctest"
+)
+
+// Exporter is a running kafka_txn_exporter.
+type Exporter struct {
+	*proctest.Process
+	Addr string
+
+	t   testing.TB
+	cmd []string
+}
+
+// Binary is the path of an up-to-date build. With the race detector on, it has that too.
+func Binary(t testing.TB) string { return proctest.Make(t, binaryTarget) }
+
+// Start runs the exporter on loopback until the test ends.
+func Start(t testing.TB, args ...string) *Exporter {
+	t.Helper()
+	return StartBinary(t, Binary(t), args...)
+}
+
+// StartBinary is Start for another build, or for a peer that takes the same address flag.
+func StartBinary(t testing.TB, binary string, args ...string) *Exporter {
+	t.Helper()
+	e := &Exporter{t: t, Addr: proctest.FreeAddr(t)}
+	e.cmd = append([]string{binary, "--web.listen-address=" + e.Addr}, args...)
+	e.Restart()
+	return e
+}
+
+// Restart starts the exporter again at the same address, after Stop or Kill.
+func (e *Exporter) Restart() {
+	e.t.Helper()
+	process := proctest.Start(e.t, exec.Command(e.cmd[0], e.cmd[1:]...))
+	e.Process = process
+	e.t.Cleanup(func() { require.NotContains(e.t, process.Output(), "DATA RACE") })
+	e.Await(func() error {
+		conn, err := net.Dial("tcp", e.Addr)
+		if err != nil {
+			return err
+		}
+		return conn.Close()
+	})
+}
+
+// Scrape reads the page as Prometheus does with the shipped timeout.
+func (e *Exporter) Scrape() Page {
+	e.t.Helper()
+	req, err := http.NewRequest(http.MethodGet, "http://"+e.Addr+"/metrics", nil)
+	require.NoError(e.t, err)
+	req.Header.Set("X-Prometheus-Scrape-Timeout-Seconds", "4")
+	resp, err := (&http.Client{Timeout: 4 * time.Second}).Do(req)
+	require.NoError(e.t, err)
+	defer resp.Body.Close()
+	text, err := io.ReadAll(resp.Body)
+	require.NoError(e.t, err)
+	require.Equal(e.t, http.StatusOK, resp.StatusCode, "%s", text)
+	return Parse(e.t, string(text))
+}
+
+// Until scrapes until the page satisfies done, and returns that page.
+func (e *Exporter) Until(within time.Duration, done func(Page) bool) Page {
+	e.t.Helper()
+	deadline := time.Now().Add(within)
+	for {
+		page := e.Scrape()
+		if done(page) {
+			return page
+		}
+		require.True(e.t, time.Now().Before(deadline), "not within %s; the last page:\n%s", within, page)
+		time.Sleep(250 * time.Millisecond)
+	}
+}
+
+// For scrapes for a while, and has each page checked.
+func (e *Exporter) For(period time.Duration, check func(Page)) {
+	e.t.Helper()
+	for end := time.Now().Add(period); time.Now().Before(end); time.Sleep(250 * time.Millisecond) {
+		check(e.Scrape())
+	}
+}
+
+// UntilSeries scrapes until the page has such a series.
+func (e *Exporter) UntilSeries(name string, labels ...string) Page {
+	e.t.Helper()
+	return e.Until(45*time.Second, func(p Page) bool { return p.Has(name, labels...) })
+}
+
+// UntilGone scrapes until the page has no such series.
+func (e *Exporter) UntilGone(name string, labels ...string) Page {
+	e.t.Helper()
+	return e.Until(45*time.Second, func(p Page) bool { return !p.Has(name, labels...) })
+}

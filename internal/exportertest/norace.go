@@ -1,0 +1,5 @@
+//go:build !race
+
+package exportertest
+
+const binaryTarget = "bin/kafka_txn_exporter"

@@ -1,0 +1,5 @@
+//go:build race
+
+package exportertest
+
+const binaryTarget = "bin/race/kafka_txn_exporter"
