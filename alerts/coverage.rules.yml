@@ -1,0 +1,60 @@
+# Who can see what. The other rules read one exporter per cluster, and hold their alerts while none can see.
+groups:
+  - name: kafka_txn_coverage
+    interval: 1s
+    rules:
+      # Of the replicas that share a scope, the one that sees the most.
+      - record: kafka_txn:lead
+        expr: |
+          topk by (job, cluster, scope) (1,
+              group by (job, cluster, instance, scope) (kafka_txn_scope_info)
+            * on (job, cluster, instance) group_left ()
+              sum by (job, cluster, instance) ({__name__=~"kafka_txn_up|kafka_txn_broker_up|kafka_txn_collector_success"})
+          )
+
+      # The targets that are this exporter, whatever their job is called.
+      - record: kafka_txn:target
+        expr: group by (job, cluster, instance) (kafka_txn_up) or (kafka_txn:target and on (job, cluster, instance) up)
+
+      # When each scope was last in sight. One that no target stands for any more
+      # is forgotten: after an hour if the cluster is seen otherwise, else after a day.
+      - record: kafka_txn:scope_seen:timestamp_seconds
+        expr: |2
+            time() * group by (job, cluster, scope) (kafka_txn_scope_info and on (job, cluster, instance) kafka_txn_up == 1)
+          or
+            kafka_txn:scope_seen:timestamp_seconds > time() - 3600
+          or
+            (kafka_txn:scope_seen:timestamp_seconds > time() - 86400 unless on (job, cluster) kafka_txn_up == 1)
+          or
+            (kafka_txn:scope_seen:timestamp_seconds and on (job, cluster) (kafka_txn:target unless on (job, cluster, instance) kafka_txn_up == 1))
+
+      # What cannot be seen. An old Kafka, or an optional ACL that was left out, is no alarm.
+      - record: kafka_txn:blind
+        expr: |
+          group by (job, cluster, instance, collector) (
+              label_replace(kafka_txn:target unless on (job, cluster, instance) kafka_txn_up, "collector", "exporter", "", "")
+            or
+              label_replace(kafka_txn:scope_seen:timestamp_seconds unless on (job, cluster) kafka_txn:target, "collector", "exporter", "", "")
+            or
+              label_replace(absent(kafka_txn:target) unless on () kafka_txn:scope_seen:timestamp_seconds, "collector", "exporter", "", "")
+            or
+              kafka_txn_collector_success == 0 unless on (job, cluster, instance, collector) kafka_txn_collector_unavailable
+            or
+              kafka_txn_collector_unavailable{collector=~"offsets|transactions", reason="denied"}
+          )
+
+      # The range bridges moments of sight in a spell of blindness.
+      - alert: KafkaTxnExporterBlind
+        expr: group by (job, cluster) (last_over_time(kafka_txn:blind[20s]))
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: The transaction exporter cannot see {{ or $labels.cluster $labels.job "any cluster" }}
+          description: |-
+            {{ range printf "kafka_txn:blind{job=%q,cluster=%q}" $labels.job $labels.cluster | query | sortByLabel "collector" -}}
+            {{ or .Labels.instance "Every exporter" }}: {{ if eq .Labels.collector "exporter" }}down or not scraped{{ else }}the {{ .Labels.collector }} collector fails{{ end }}.
+            {{ end -}}
+            A stuck transaction could go unnoticed, and alerts that are firing stay so until sight returns.
+            Next: read the exporter's log, or run "kafka_txn_exporter check" with its flags.
+            Do not take silence from the other alerts as health.
+          runbook: docs/runbooks/KafkaTxnExporterBlind.md

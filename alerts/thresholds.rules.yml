@@ -1,0 +1,81 @@
+# The one file to edit. Each threshold is written here once.
+groups:
+  - name: kafka_txn_thresholds
+    interval: 1s
+    rules:
+      # A default is multiplied by this, to give one series per topic that needs it.
+      - record: kafka_txn:held_topics
+        expr: group by (topic) (kafka_txn_partition_gap_duration_seconds) or group by (topic) (kafka_txn_transaction_info)
+
+      # KafkaTxnLate: held at least this long ...
+      - record: kafka_txn:default_threshold
+        labels: {name: late_seconds}
+        expr: 5 * kafka_txn:held_topics
+      # ... and at least this share of the transaction's own timeout ...
+      - record: kafka_txn:default_threshold
+        labels: {name: late_timeout_share}
+        expr: 0.1 * kafka_txn:held_topics
+      # ... or of this one, if its own was never known ...
+      - record: kafka_txn:default_threshold
+        labels: {name: stand_in_timeout_seconds}
+        expr: 60 * kafka_txn:held_topics
+      # ... and over this many times the usual, plus one scrape interval.
+      - record: kafka_txn:default_threshold
+        labels: {name: usual_factor}
+        expr: 1.5 * kafka_txn:held_topics
+      # KafkaTxnPartitionStalled: late, and held longer than this.
+      - record: kafka_txn:default_threshold
+        labels: {name: stalled_seconds}
+        expr: 30 * kafka_txn:held_topics
+      # KafkaTxnStuckConfirmed: stalled, with no write for this long.
+      - record: kafka_txn:default_threshold
+        labels: {name: idle_seconds}
+        expr: 10 * kafka_txn:held_topics
+      # KafkaTxnNearTimeout: past this share of its timeout.
+      - record: kafka_txn:default_threshold
+        labels: {name: near_timeout_share}
+        expr: 0.5 * kafka_txn:held_topics
+      # KafkaTxnCoordinatorStuck: completing for this long ...
+      - record: kafka_txn:default_threshold
+        labels: {name: completing_seconds}
+        expr: 30 * kafka_txn:held_topics
+      # ... or still Ongoing this long after its timeout.
+      - record: kafka_txn:default_threshold
+        labels: {name: overdue_seconds}
+        expr: 15 * kafka_txn:held_topics
+      # KafkaTxnReplicationStalled: the high watermark stuck for this long. Kafka
+      # drops a dead follower from the in-sync set in about 10 s, which is no incident.
+      - record: kafka_txn:default_threshold
+        labels: {name: replication_stall_seconds}
+        expr: 15 * kafka_txn:held_topics
+      # KafkaTxnGapLarge: a gap above this many offsets.
+      - record: kafka_txn:default_threshold
+        labels: {name: large_gap_offsets}
+        expr: 100000 * kafka_txn:held_topics
+
+      # To override any of the above for one topic:
+      # - record: kafka_txn:topic_threshold
+      #   labels: {name: stalled_seconds, topic: nightly-load}
+      #   expr: vector(600)
+
+      - record: kafka_txn:threshold
+        expr: kafka_txn:topic_threshold or kafka_txn:default_threshold
+
+      # KafkaTxnGroupBehind: one rule per group that has a freshness objective.
+      # - record: kafka_txn:freshness_objective_seconds
+      #   labels: {consumergroup: billing}
+      #   expr: vector(300)
+
+      # Its warning comes at this share of the objective.
+      - record: kafka_txn:freshness_warning_share
+        expr: vector(0.8)
+
+      # KafkaTxnGroupBlocked: unable to fetch offsets for this long, which is
+      # longer than a transaction with the default timeout can stay open.
+      - record: kafka_txn:group_blocked_seconds
+        expr: vector(90)
+
+      # KafkaTxnGroupReadsUncommitted: one rule per group that may read uncommitted records.
+      # - record: kafka_txn:uncommitted_reader_allowed
+      #   labels: {consumergroup: audit-mirror}
+      #   expr: vector(1)
