@@ -1,0 +1,93 @@
+package connection
+
+import (
+	"crypto"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"regexp"
+	"strings"
+
+	"github.com/youmark/pkcs8"
+)
+
+var (
+	pemMarker = regexp.MustCompile(`\s*(-----(?:BEGIN|END) [A-Z0-9 ]+-----)\s*`)
+
+	errKeyPassword = errors.New("ssl.key.password is wrong or missing")
+	errOldKey      = errors.New("the key's encryption is not supported: convert it with openssl pkcs8 -topk8 -v2 aes256")
+)
+
+func readPEM(fs files, path string) (store, error) {
+	content, err := fs.read(path)
+	if err != nil {
+		return store{}, err
+	}
+	return decodePEM(content, nil)
+}
+
+func readPEMPair(fs files, certPath, keyPath, keyPassword string) (store, error) {
+	pair, err := readPEM(fs, certPath)
+	if err != nil {
+		return store{}, err
+	}
+	content, err := fs.read(keyPath)
+	if err != nil {
+		return store{}, err
+	}
+	withKey, err := decodePEM(content, &keyPassword)
+	pair.keys = withKey.keys
+	return pair, err
+}
+
+// decodePEM also takes PEM on one line, which is what a properties file makes of it.
+// A nil keyPassword asks for the certificates alone.
+func decodePEM(text []byte, keyPassword *string) (store, error) {
+	markers := len(pemMarker.FindAllIndex(text, -1))
+	if markers == 0 {
+		return store{}, errors.New("no PEM data found")
+	}
+	var s store
+	for block, rest := pem.Decode(pemMarker.ReplaceAll(text, []byte("\n$1\n"))); block != nil; block, rest = pem.Decode(rest) {
+		markers -= 2
+		switch {
+		case block.Type == "CERTIFICATE":
+			if err := s.addCertificate(block.Bytes); err != nil {
+				return store{}, err
+			}
+		case strings.HasSuffix(block.Type, "PRIVATE KEY") && keyPassword != nil:
+			key, err := decodePEMKey(block, *keyPassword)
+			if err != nil {
+				return store{}, err
+			}
+			s.keys = append(s.keys, key)
+		}
+	}
+	// pem.Decode passes over a bad block in silence.
+	if markers != 0 {
+		return store{}, errors.New("a PEM block is damaged or cut short")
+	}
+	return s, nil
+}
+
+func decodePEMKey(block *pem.Block, password string) (crypto.PrivateKey, error) {
+	if block.Headers["DEK-Info"] != "" {
+		return nil, errOldKey
+	}
+	switch block.Type {
+	case "RSA PRIVATE KEY":
+		return x509.ParsePKCS1PrivateKey(block.Bytes)
+	case "EC PRIVATE KEY":
+		return x509.ParseECPrivateKey(block.Bytes)
+	case "ENCRYPTED PRIVATE KEY":
+		key, err := pkcs8.ParsePKCS8PrivateKey(block.Bytes, []byte(password))
+		switch {
+		case err == nil:
+			return key, nil
+		case password == "" || err.Error() == "pkcs8: incorrect password":
+			return nil, errKeyPassword
+		}
+		return nil, errOldKey
+	}
+	return x509.ParsePKCS8PrivateKey(block.Bytes)
+}

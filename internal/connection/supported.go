@@ -1,0 +1,82 @@
+package connection
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+const (
+	kafkaOAuth    = "org.apache.kafka.common.security.oauthbearer."
+	mskIAM        = "software.amazon.msk.auth.iam."
+	mskIAMHandler = mskIAM + "IAMOAuthBearerLoginCallbackHandler"
+)
+
+// supportedKeys are the security settings that are honoured, with the values allowed where not all are.
+var supportedKeys = map[string][]string{
+	"security.protocol": nil,
+
+	"ssl.truststore.location":               nil,
+	"ssl.truststore.password":               nil,
+	"ssl.truststore.certificates":           nil,
+	"ssl.truststore.type":                   {"JKS", "PKCS12", "PEM"},
+	"ssl.keystore.location":                 nil,
+	"ssl.keystore.password":                 nil,
+	"ssl.keystore.key":                      nil,
+	"ssl.keystore.certificate.chain":        nil,
+	"ssl.keystore.type":                     {"JKS", "PKCS12", "PEM"},
+	"ssl.key.password":                      nil,
+	"ssl.endpoint.identification.algorithm": {"https"},
+	"ssl.protocol":                          {"TLS", "SSL", "TLSv1.2", "TLSv1.3"},
+	"ssl.enabled.protocols":                 nil,
+	"ssl.cipher.suites":                     nil,
+	"ssl.keymanager.algorithm":              {"SunX509", "PKIX"},
+	"ssl.trustmanager.algorithm":            {"SunX509", "PKIX"},
+
+	"sasl.mechanism":   nil,
+	"sasl.jaas.config": nil,
+	"sasl.login.callback.handler.class": {
+		kafkaOAuth + "OAuthBearerLoginCallbackHandler", kafkaOAuth + "secured.OAuthBearerLoginCallbackHandler", mskIAMHandler,
+	},
+	"sasl.client.callback.handler.class": {mskIAM + "IAMClientCallbackHandler", mskIAMHandler},
+	"sasl.oauthbearer.jwt.retriever.class": {
+		kafkaOAuth + "DefaultJwtRetriever", kafkaOAuth + "ClientCredentialsJwtRetriever", kafkaOAuth + "FileJwtRetriever",
+	},
+	"sasl.oauthbearer.token.endpoint.url":               nil,
+	"sasl.oauthbearer.client.credentials.client.id":     nil,
+	"sasl.oauthbearer.client.credentials.client.secret": nil,
+	"sasl.oauthbearer.scope":                            nil,
+	"sasl.oauthbearer.header.urlencode":                 {"true", "false"},
+}
+
+// harmlessPrefixes begin the settings that only tune Java's timing, or that only a broker or Kerberos reads.
+var harmlessPrefixes = []string{
+	"sasl.login.refresh.", "sasl.login.retry.", "sasl.login.connect.timeout.ms", "sasl.login.read.timeout.ms",
+	"sasl.oauthbearer.jwks.", "sasl.oauthbearer.expected.", "sasl.oauthbearer.clock.skew.seconds",
+	"sasl.oauthbearer.scope.claim.name", "sasl.oauthbearer.sub.claim.name", "sasl.kerberos.",
+	"sasl.enabled.mechanisms", "sasl.mechanism.inter.broker.protocol", "security.inter.broker.protocol", "ssl.client.auth",
+}
+
+// refuseUnsupported names the first security setting that applies to proto and cannot be honoured.
+func refuseUnsupported(props properties, proto protocol) error {
+	for _, key := range props.setKeys() {
+		family, _, _ := strings.Cut(strings.ToLower(key), ".")
+		applies := family == "security" || family == "ssl" && proto.tls || family == "sasl" && proto.sasl
+		if !applies || slices.ContainsFunc(harmlessPrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) }) {
+			continue
+		}
+		allowed, supported := supportedKeys[key]
+		if !supported {
+			return fmt.Errorf("the setting %s is not supported", key)
+		}
+		if allowed != nil && !slices.ContainsFunc(allowed, func(value string) bool { return strings.EqualFold(value, props[key]) }) {
+			return fmt.Errorf("%s=%s is not supported: use %s", key, firstWord(props[key]), strings.Join(allowed, " or "))
+		}
+		for _, provider := range splitList(props["config.providers"]) {
+			if strings.Contains(props[key], "${"+provider+":") {
+				return fmt.Errorf("%s takes a value from config.providers, which is not supported: write the value in, or use a flag", key)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,143 @@
+package connection
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
+	"golang.org/x/sync/singleflight"
+)
+
+const tokenRequestTimeout = 10 * time.Second
+
+// tokenClient gets OAuth tokens by the client credentials grant, and shares them between connections.
+type tokenClient struct {
+	config   *clientcredentials.Config
+	http     *http.Client
+	host     string
+	held     atomic.Pointer[heldToken]
+	requests singleflight.Group
+}
+
+type heldToken struct {
+	value             string
+	renewAt, retireAt time.Time
+}
+
+func (l login) newTokenClient(endpoint *url.URL) (*tokenClient, error) {
+	id, secret, err := l.credentials(oauthName,
+		"clientId", cmp.Or(l.props["sasl.oauthbearer.client.credentials.client.id"], l.options["clientId"]),
+		"clientSecret", cmp.Or(l.props["sasl.oauthbearer.client.credentials.client.secret"], l.options["clientSecret"]))
+	if err != nil {
+		return nil, err
+	}
+	// As in Kafka, the endpoint's TLS settings are JAAS options, apart from the brokers'.
+	if err := refuseUnsupported(l.options, protocol{tls: true}); err != nil {
+		return nil, fmt.Errorf("sasl.jaas.config: %w", err)
+	}
+	tlsConfig, err := newTLSConfig(tlsFlags{}, l.options, l.files)
+	if err != nil {
+		return nil, fmt.Errorf("sasl.jaas.config: %w", err)
+	}
+	var transport http.RoundTripper = &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: tlsConfig, DisableKeepAlives: true}
+	if l.props["sasl.oauthbearer.token.endpoint.url"] != "" && !strings.EqualFold(l.props["sasl.oauthbearer.header.urlencode"], "true") {
+		transport = unescapedBasicAuth{transport, id, secret}
+	}
+	return &tokenClient{
+		config: &clientcredentials.Config{
+			TokenURL: endpoint.String(), ClientID: id, ClientSecret: secret,
+			Scopes: strings.Fields(cmp.Or(l.flags.scope, l.props["sasl.oauthbearer.scope"], l.options["scope"])),
+		},
+		http: &http.Client{
+			Transport: transport,
+			// A redirect could take the secret to another host.
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		},
+		host: endpoint.Host,
+	}, nil
+}
+
+// unescapedBasicAuth sends the header as Kafka does by default. The oauth2 package URL-encodes both parts.
+type unescapedBasicAuth struct {
+	next       http.RoundTripper
+	id, secret string
+}
+
+func (t unescapedBasicAuth) RoundTrip(req *http.Request) (*http.Response, error) {
+	if _, _, inHeader := req.BasicAuth(); inHeader {
+		req = req.Clone(req.Context())
+		req.SetBasicAuth(t.id, t.secret)
+	}
+	return t.next.RoundTrip(req)
+}
+
+// token renews in the background from half of a token's life on, so that a slow or
+// failing endpoint delays no connection while the token is still good.
+func (c *tokenClient) token(ctx context.Context) (string, error) {
+	held, now := c.held.Load(), time.Now()
+	if held != nil && now.Before(held.renewAt) {
+		return held.value, nil
+	}
+	renewal := c.requests.DoChan("", func() (any, error) { return c.request() })
+	if held != nil && now.Before(held.retireAt) {
+		return held.value, nil
+	}
+	select {
+	case result := <-renewal:
+		return result.Val.(string), result.Err
+	case <-ctx.Done():
+		return "", c.explain(context.DeadlineExceeded)
+	}
+}
+
+func (c *tokenClient) forget() { c.held.Store(nil) }
+
+func (c *tokenClient) request() (string, error) {
+	ctx, cancel := context.WithTimeout(context.WithValue(context.Background(), oauth2.HTTPClient, c.http), tokenRequestTimeout)
+	defer cancel()
+	asked := time.Now()
+	token, err := c.config.Token(ctx)
+	if err != nil {
+		return "", c.explain(err)
+	}
+	if !token.Expiry.IsZero() {
+		life := time.Until(token.Expiry)
+		c.held.Store(&heldToken{token.AccessToken, asked.Add(life / 2), asked.Add(life - life/10)})
+	}
+	return token.AccessToken, nil
+}
+
+// oauthErrorCodes are those of RFC 6749, section 5.2.
+var oauthErrorCodes = []string{
+	"invalid_request", "invalid_client", "invalid_grant", "unauthorized_client", "unsupported_grant_type", "invalid_scope",
+}
+
+// explain drops the URL and all that the server wrote, as either may hold the secret.
+// It wraps nothing, so that a fault of the endpoint is not taken for one of a broker.
+func (c *tokenClient) explain(err error) error {
+	reason := "its answer is not an OAuth token response"
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
+		reason = fmt.Sprintf("it answered HTTP %d", refusal.Response.StatusCode)
+		if slices.Contains(oauthErrorCodes, refusal.ErrorCode) {
+			reason += " " + refusal.ErrorCode
+		}
+	} else if errors.Is(err, context.DeadlineExceeded) {
+		reason = "it did not answer in time"
+	} else if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		reason = untrusted.Error()
+	} else if network, ok := errors.AsType[*net.OpError](err); ok {
+		reason = network.Error()
+	}
+	return fmt.Errorf("no OAuth token from %s: %s", c.host, reason)
+}
