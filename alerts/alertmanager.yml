@@ -15,8 +15,8 @@ route:
     - matchers: ['severity="warning"']
       receiver: warning
 
-# An alert only inhibits those that would repeat it. A warning that has been sent is never
-# inhibited by its page: Alertmanager would then not send its resolution, nor its next firing.
+# An alert only inhibits those that would repeat it. KafkaTxnLate is not inhibited by its page:
+# Alertmanager would then not send its resolution, nor its next firing.
 inhibit_rules:
   - source_matchers: ['alertname="KafkaTxnHanging"']
     target_matchers: ['alertname="KafkaTxnPartitionStalled"']

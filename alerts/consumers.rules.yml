@@ -3,37 +3,51 @@ groups:
   - name: kafka_txn_consumers
     interval: 5s
     rules:
-      # The clusters where a group's missing series may only mean that it cannot be seen.
+      # The scopes where a group's missing series may only mean that it cannot be seen, by what fails.
       - record: kafka_txn:groups_lost
         expr: |
-          group by (job, cluster) (
+          group by (job, cluster, scope, collector) (
               kafka_txn:scope_seen:timestamp_seconds
-            unless on (job, cluster, scope) (
-                kafka_txn:lead
-              and on (job, cluster, instance) kafka_txn_up == 1
-              unless on (job, cluster, instance) kafka_txn_collector_success{collector=~"offsets|groups"} == 0
-            )
+            unless on (job, cluster, scope) (kafka_txn:lead and on (job, cluster, instance) kafka_txn_up == 1)
+            or
+              (kafka_txn_collector_success{collector=~"offsets|groups"} == 0 unless on (job, cluster, instance, collector) kafka_txn_collector_unavailable)
+            * on (job, cluster, instance) group_left (scope) kafka_txn:lead
           )
 
-      # A restarted exporter gives only a lower bound, and a blind one nothing. Neither lowers the age.
+      # A restarted exporter gives only a lower bound, and a blind one nothing. Neither lowers
+      # the age. The ranges bridge a scrape that lands between this rule and the one above.
       - record: kafka_txn:group_unread_age_seconds
         expr: |
-          max by (job, cluster, consumergroup, topic) (
-                kafka_txn_consumergroup_oldest_unread_age_seconds
-              and on (job, cluster, instance) kafka_txn:lead
-              and on (consumergroup) kafka_txn:freshness_objective_seconds
+          max by (job, cluster, scope, consumergroup, topic) (
+                (kafka_txn_consumergroup_oldest_unread_age_seconds and on (consumergroup) kafka_txn:freshness_objective_seconds)
+              * on (job, cluster, instance) group_left (scope) kafka_txn:lead
             or
                 (kafka_txn:group_unread_age_seconds or last_over_time(kafka_txn:group_unread_age_seconds[15s]))
               and on (job, cluster, consumergroup, topic)
                 (kafka_txn_consumergroup_oldest_unread_is_lower_bound and on (job, cluster, instance) kafka_txn:lead)
             or
                 (kafka_txn:group_unread_age_seconds or last_over_time(kafka_txn:group_unread_age_seconds[15s]))
-              and on (job, cluster) kafka_txn:groups_lost
-              unless on (job, cluster, consumergroup, topic) kafka_txn_consumergroup_oldest_unread_age_seconds
+              and on (job, cluster, scope) kafka_txn:groups_lost
+              unless on (job, cluster, consumergroup, topic)
+                (kafka_txn_consumergroup_oldest_unread_age_seconds and on (job, cluster, instance) kafka_txn:lead)
+          )
+
+      # The range also covers the two checks that a restarted exporter needs.
+      - record: kafka_txn:group_blocked
+        expr: |
+          group by (job, cluster, scope, consumergroup) (
+                (kafka_txn_consumergroup_unstable_seconds >= scalar(kafka_txn:group_blocked_seconds))
+              * on (job, cluster, instance) group_left (scope) kafka_txn:lead
+            or
+              (kafka_txn:group_blocked or last_over_time(kafka_txn:group_blocked[20s]))
+            and on (job, cluster, consumergroup) kafka_txn_consumergroup_unstable_seconds
+            or
+              (kafka_txn:group_blocked or last_over_time(kafka_txn:group_blocked[20s]))
+            and on (job, cluster, scope) kafka_txn:groups_lost{collector!="offsets"}
           )
 
       - alert: KafkaTxnGroupBehind
-        expr: kafka_txn:group_unread_age_seconds > on (consumergroup) group_left () kafka_txn:freshness_objective_seconds
+        expr: max without (scope) (kafka_txn:group_unread_age_seconds) > on (consumergroup) group_left () kafka_txn:freshness_objective_seconds
         keep_firing_for: 15s
         labels: {severity: critical}
         annotations:
@@ -46,7 +60,7 @@ groups:
 
       - alert: KafkaTxnGroupBehind
         expr: |2
-            kafka_txn:group_unread_age_seconds
+            max without (scope) (kafka_txn:group_unread_age_seconds)
           >= on (consumergroup) group_left () kafka_txn:freshness_objective_seconds * scalar(kafka_txn:freshness_warning_share)
         keep_firing_for: 15s
         labels: {severity: warning}
@@ -56,14 +70,8 @@ groups:
           runbook: docs/runbooks/KafkaTxnGroupBehind.md
 
       - alert: KafkaTxnGroupBlocked
-        expr: |2
-            group by (job, cluster, consumergroup) (kafka_txn_consumergroup_unstable_seconds >= scalar(kafka_txn:group_blocked_seconds))
-          or
-              group by (job, cluster, consumergroup) (ALERTS{alertname="KafkaTxnGroupBlocked"})
-            and on (job, cluster, consumergroup) kafka_txn_consumergroup_unstable_seconds
-          or
-            group by (job, cluster, consumergroup) (ALERTS{alertname="KafkaTxnGroupBlocked"}) and on (job, cluster) kafka_txn:groups_lost
-        keep_firing_for: 45s
+        expr: group without (scope) (kafka_txn:group_blocked)
+        keep_firing_for: 20s
         labels: {severity: warning}
         annotations:
           summary: Consumers of group {{ printf "%q" $labels.consumergroup }} on {{ or $labels.cluster $labels.job }} cannot start

@@ -1,223 +1,215 @@
-# Held partitions and the transactions that hold them. The rules of a group run in order.
+# Held partitions and the transactions that hold them. The rules of a group run in order:
+# evidence (what each exporter sees now), findings (what stands), then alerts.
 #
-# A finding is recorded before it alerts, so that it can be carried from one evaluation to
-# the next: it ends when recovery is seen, not when the exporter restarts or loses sight.
+# A finding is carried from one evaluation to the next. It ends when
+# recovery is seen, not when the exporter restarts or loses sight.
 groups:
   # A restarted exporter has forgotten what is usual. Prometheus has not.
   - name: kafka_txn_history
     interval: 15s
     rules:
+      # Kept by Kafka's cluster id, which outlasts a new instance name and new topic filters.
       - record: kafka_txn:remembered_usual_seconds
-        expr: |2
-            max by (job, cluster, topic, partition) (last_over_time(kafka_txn_partition_usual_gap_duration_seconds[3h]))
-          or
-            max by (job, cluster, topic) (last_over_time(kafka_txn_topic_usual_gap_duration_seconds[3h]))
+        expr: |
+          max by (job, cluster, kafka_id, topic, partition) (
+              (last_over_time(kafka_txn_partition_usual_gap_duration_seconds[3h]) or last_over_time(kafka_txn_topic_usual_gap_duration_seconds[3h]))
+            * on (job, cluster, instance) group_left (kafka_id)
+              group by (job, cluster, instance, kafka_id) (topk by (job, cluster, instance) (1, count_over_time(kafka_txn:target{kafka_id!=""}[3h])))
+          )
 
   - name: kafka_txn_transactions
     interval: 1s
     rules:
-      # The exporters that can name every partition that they cannot read.
-      - record: kafka_txn:sight
+      # -Inf where none is known. A missing series must not mean that: a scrape can land between two rules.
+      - record: kafka_txn:usual_seconds
         expr: |2
-            kafka_txn:lead
-          and on (job, cluster, instance) kafka_txn_up == 1
-          and on (job, cluster, instance) (
-                kafka_txn_unreadable_partitions == 0
+            kafka_txn_partition_usual_gap_duration_seconds and kafka_txn_partition_verified_gap_duration_seconds
+          or
+            max without (kafka_id) (
+                0 * kafka_txn_partition_verified_gap_duration_seconds * on (job, cluster, instance) group_left (kafka_id) kafka_txn:target
+                  + on (job, cluster, kafka_id, topic, partition) group_left () kafka_txn:remembered_usual_seconds{partition!=""}
               or
-                kafka_txn_unreadable_partitions == on (job, cluster, instance) count by (job, cluster, instance) (kafka_txn_partition_unreadable)
-            )
-
-      # The partitions that were held when last seen, and cannot be seen now.
-      - record: kafka_txn:lost
-        expr: |
-          group by (job, cluster, topic, partition, scope) (
-              (kafka_txn:held_in_scope or last_over_time(kafka_txn:held_in_scope[5s]))
-            and on (job, cluster, scope)
-              (kafka_txn:scope_seen:timestamp_seconds unless on (job, cluster, scope) kafka_txn:sight)
-            or
-              (kafka_txn:held_in_scope or last_over_time(kafka_txn:held_in_scope[5s]))
-            and on (job, cluster, topic, partition)
-              (kafka_txn_partition_unreadable and on (job, cluster, instance) kafka_txn:lead)
-          )
-
-      - record: kafka_txn:held_in_scope
-        expr: |2
-            group by (job, cluster, topic, partition, scope) (
-              kafka_txn_partition_gap_duration_seconds * on (job, cluster, instance) group_left (scope) kafka_txn:lead
+                0 * kafka_txn_partition_verified_gap_duration_seconds * on (job, cluster, instance) group_left (kafka_id) kafka_txn:target
+                  + on (job, cluster, kafka_id, topic) group_left () kafka_txn:remembered_usual_seconds{partition=""}
             )
           or
-            kafka_txn:lost
-
-      # A finding's value is the LSO. It stands while the LSO does, or cannot be seen.
-      # The ranges bridge a scrape that lands between two of these rules.
-      - record: kafka_txn:carried
-        expr: |2
-            (kafka_txn:finding or last_over_time(kafka_txn:finding[5s]))
-          == on (job, cluster, topic, partition) group_left ()
-            max by (job, cluster, topic, partition) (kafka_txn_partition_last_stable_offset and on (job, cluster, instance) kafka_txn:lead)
-          or
-            (kafka_txn:finding or last_over_time(kafka_txn:finding[5s])) and on (job, cluster, topic, partition) kafka_txn:lost
-
-      # A longer hold is beyond the usual. With no usual known, any hold is.
-      - record: kafka_txn:usual_limit_seconds
-        expr: |
-          max by (job, cluster, topic, partition) (
-                (
-                    kafka_txn_partition_usual_gap_duration_seconds and kafka_txn_partition_verified_gap_duration_seconds
-                  or
-                    0 * kafka_txn_partition_verified_gap_duration_seconds
-                      + on (job, cluster, topic, partition) group_left () kafka_txn:remembered_usual_seconds{partition!=""}
-                  or
-                    0 * kafka_txn_partition_verified_gap_duration_seconds
-                      + on (job, cluster, topic) group_left () kafka_txn:remembered_usual_seconds{partition=""}
-                )
-              * on (topic) group_left () kafka_txn:threshold{name="usual_factor"}
-              + on (job, cluster, instance) group_left () kafka_txn_scrape_interval_seconds
-            or
-              0 * kafka_txn_partition_verified_gap_duration_seconds and on (topic) kafka_txn:threshold{name="usual_factor"}
-          )
+            kafka_txn_partition_verified_gap_duration_seconds - Inf
 
       - record: kafka_txn:time_left_seconds
         expr: clamp_min(kafka_txn_partition_blocker_timeout_seconds - kafka_txn_partition_gap_duration_seconds, 0)
 
-      - record: kafka_txn:finding
+      # The value of evidence is the offset that is stuck.
+      - record: kafka_txn:evidence
         labels: {finding: hanging}
         expr: |2
-            max by (job, cluster, topic, partition) (
-                kafka_txn_partition_last_stable_offset
-              and on (job, cluster, instance) kafka_txn:lead
-              and on (job, cluster, instance, topic, partition) kafka_txn_partition_blocker_info{cause="hanging"}
-            )
-          or on (job, cluster, topic, partition)
-            kafka_txn:carried{finding="hanging"}
-              unless on (job, cluster, topic, partition) kafka_txn_partition_blocker_info{cause=~"ongoing|completing"}
+            kafka_txn_partition_last_stable_offset
+          and on (job, cluster, instance, topic, partition) kafka_txn_partition_blocker_info{cause="hanging"}
 
-      - record: kafka_txn:finding
+      - record: kafka_txn:evidence
         labels: {finding: late}
         expr: |2
-            max by (job, cluster, topic, partition) (
-                kafka_txn_partition_last_stable_offset
-              and on (job, cluster, instance) kafka_txn:lead
-              and kafka_txn_partition_verified_gap_duration_seconds >= on (topic) group_left () kafka_txn:threshold{name="late_seconds"}
-              and (
-                    kafka_txn_partition_verified_gap_duration_seconds / kafka_txn_partition_blocker_timeout_seconds
-                  or
-                    kafka_txn_partition_verified_gap_duration_seconds / on (topic) group_left () kafka_txn:threshold{name="stand_in_timeout_seconds"}
-                ) >= on (topic) group_left () kafka_txn:threshold{name="late_timeout_share"}
-              and kafka_txn_partition_verified_gap_duration_seconds > on (job, cluster, topic, partition) group_left () kafka_txn:usual_limit_seconds
-              unless on (job, cluster, instance, topic, partition) kafka_txn_partition_blocker_info{cause="replication"}
-            )
-          or on (job, cluster, topic, partition)
-            kafka_txn:carried{finding="late"}
+            kafka_txn_partition_last_stable_offset
+          and kafka_txn_partition_verified_gap_duration_seconds >= on (topic) group_left () kafka_txn:threshold{name="late_seconds"}
+          and (
+                kafka_txn_partition_verified_gap_duration_seconds / kafka_txn_partition_blocker_timeout_seconds
+              or
+                kafka_txn_partition_verified_gap_duration_seconds / on (topic) group_left () kafka_txn:threshold{name="stand_in_timeout_seconds"}
+            ) >= on (topic) group_left () kafka_txn:threshold{name="late_timeout_share"}
+          and (kafka_txn_partition_verified_gap_duration_seconds - on (job, cluster, instance) group_left () kafka_txn_scrape_interval_seconds)
+            / on (topic) group_left () kafka_txn:threshold{name="usual_factor"}
+            > kafka_txn:usual_seconds
+          unless on (job, cluster, instance, topic, partition) kafka_txn_partition_blocker_info{cause="replication"}
 
       # A transaction that is completing waits for KafkaTxnCoordinatorStuck, so that the two make one page.
-      - record: kafka_txn:finding
+      - record: kafka_txn:evidence
         labels: {finding: stalled}
         expr: |2
-            kafka_txn:finding{finding="late"}
-          and on (job, cluster, topic, partition) (
-                kafka_txn_partition_verified_gap_duration_seconds > on (topic) group_left () kafka_txn:threshold{name="stalled_seconds"}
-              and on (job, cluster, instance) kafka_txn:lead
-              unless on (job, cluster, instance, topic, partition) (
-                    kafka_txn_partition_blocker_info{cause="completing"}
-                  * on (job, cluster, instance, transactional_id) group_left () kafka_txn_transaction_completing_seconds
-                  < on (topic) group_left () kafka_txn:threshold{name="completing_seconds"}
-                )
-            )
-          or on (job, cluster, topic, partition)
-            kafka_txn:carried{finding="stalled"}
+            kafka_txn:evidence{finding="late"}
+          and ignoring (finding)
+            kafka_txn_partition_verified_gap_duration_seconds > on (topic) group_left () kafka_txn:threshold{name="stalled_seconds"}
+          unless on (job, cluster, instance, topic, partition)
+              kafka_txn_partition_blocker_info{cause="completing"}
+            * on (job, cluster, instance, transactional_id) group_left () kafka_txn_transaction_completing_seconds
+            < on (topic) group_left () kafka_txn:threshold{name="completing_seconds"}
 
-      - record: kafka_txn:finding
+      - record: kafka_txn:evidence
         labels: {finding: confirmed}
         expr: |2
-            kafka_txn:finding{finding="stalled"}
-          and on (job, cluster, topic, partition) (
-                kafka_txn_partition_blocker_info{cause="ongoing"}
-              * on (job, cluster, instance, transactional_id) group_left () kafka_txn_transaction_idle_seconds
-              >= on (topic) group_left () kafka_txn:threshold{name="idle_seconds"}
-            )
-          and on (job, cluster, topic, partition) delta(kafka_txn_partition_gap_offsets[30s]) > 0
-          or on (job, cluster, topic, partition)
-            kafka_txn:carried{finding="confirmed"}
+            kafka_txn:evidence{finding="stalled"}
+          and on (job, cluster, instance, topic, partition)
+              kafka_txn_partition_blocker_info{cause="ongoing"}
+            * on (job, cluster, instance, transactional_id) group_left () kafka_txn_transaction_idle_seconds
+            >= on (topic) group_left () kafka_txn:threshold{name="idle_seconds"}
+          and ignoring (finding) delta(kafka_txn_partition_gap_offsets[30s]) > 0
 
-      - record: kafka_txn:finding
+      - record: kafka_txn:evidence
         labels: {finding: replication}
         expr: |2
-            max by (job, cluster, topic, partition) (
-                kafka_txn_partition_last_stable_offset
-              and on (job, cluster, instance) kafka_txn:lead
-              and kafka_txn_partition_replication_stall_seconds >= on (topic) group_left () kafka_txn:threshold{name="replication_stall_seconds"}
-            )
-          or on (job, cluster, topic, partition)
-            kafka_txn:carried{finding="replication"} and on (job, cluster, topic, partition) (
-              kafka_txn:lost or kafka_txn_partition_replication_stall_seconds
-            )
+            kafka_txn_partition_high_watermark
+          and kafka_txn_partition_replication_stall_seconds >= on (topic) group_left () kafka_txn:threshold{name="replication_stall_seconds"}
 
-      # The value of a finding on a transaction is its age then. It stands while
-      # the id has a transaction at least that old, or a coordinator cannot be seen.
-      - record: kafka_txn:transaction_carried
+      # A finding stands while its offset does, or cannot be seen: the lead names the partition as
+      # unreadable, or is not up with every unreadable partition named. This is one
+      # rule so that it reads one scrape; across two, a failed scrape could pass for recovery.
+      - record: kafka_txn:carried
         expr: |2
-            (kafka_txn:transaction_finding or last_over_time(kafka_txn:transaction_finding[5s]))
-          <= on (job, cluster, transactional_id) group_left ()
-            max by (job, cluster, transactional_id) (kafka_txn_transaction_age_seconds and on (job, cluster, instance) kafka_txn:lead)
+            kafka_txn:finding{finding!="replication"}
+          == on (job, cluster, scope, topic, partition) group_left () max by (job, cluster, scope, topic, partition) (
+              kafka_txn_partition_last_stable_offset * on (job, cluster, instance) group_left (scope) kafka_txn:lead
+            )
           or
-            (kafka_txn:transaction_finding or last_over_time(kafka_txn:transaction_finding[5s]))
-          and on (job, cluster) (
-                kafka_txn:scope_seen:timestamp_seconds
-              unless on (job, cluster, scope)
-                (kafka_txn:lead and on (job, cluster, instance) kafka_txn_collector_success{collector="transactions"} == 1)
+            kafka_txn:finding{finding="replication"}
+          == on (job, cluster, scope, topic, partition) group_left () max by (job, cluster, scope, topic, partition) (
+              (kafka_txn_partition_high_watermark < kafka_txn_partition_log_end_offset) * on (job, cluster, instance) group_left (scope) kafka_txn:lead
             )
-
-      - record: kafka_txn:transaction_finding
-        labels: {finding: near_timeout}
-        expr: |2
-            kafka_txn:transaction_carried{finding="near_timeout"}
-          or on (job, cluster, transactional_id)
-            max by (job, cluster, transactional_id, topic, partition) (
-                kafka_txn_transaction_info{state="Ongoing"} * ignoring (state, topic, partition) group_left () kafka_txn_transaction_verified_age_seconds
-              and on (job, cluster, instance) kafka_txn:lead
-              and kafka_txn_transaction_info
-                * ignoring (state, topic, partition) group_left () (kafka_txn_transaction_verified_age_seconds / kafka_txn_transaction_timeout_seconds)
-                > on (topic) group_left () kafka_txn:threshold{name="near_timeout_share"}
-            )
-
-      - record: kafka_txn:transaction_finding
-        labels: {finding: coordinator_stuck}
-        expr: |2
-            kafka_txn:transaction_carried{finding="coordinator_stuck"}
-          or on (job, cluster, transactional_id)
-            max by (job, cluster, transactional_id, topic, partition) (
-                kafka_txn_transaction_info * ignoring (state, topic, partition) group_left () kafka_txn_transaction_verified_age_seconds
-              and on (job, cluster, instance) kafka_txn:lead
-              and (
-                    kafka_txn_transaction_info * ignoring (state, topic, partition) group_left () kafka_txn_transaction_completing_seconds
-                      >= on (topic) group_left () kafka_txn:threshold{name="completing_seconds"}
+          or
+            kafka_txn:finding
+          and on (job, cluster, scope, topic, partition)
+            kafka_txn_partition_unreadable * on (job, cluster, instance) group_left (scope) kafka_txn:lead
+          or
+            kafka_txn:finding
+          unless on (job, cluster, scope, topic, partition)
+            kafka_txn_partition_last_stable_offset * on (job, cluster, instance) group_left (scope) kafka_txn:lead
+          unless on (job, cluster, scope) (
+                kafka_txn:lead
+              and on (job, cluster, instance, scope) kafka_txn_scope_info
+              and on (job, cluster, instance) kafka_txn_up == 1
+              and on (job, cluster, instance) (
+                    kafka_txn_unreadable_partitions == 0
                   or
-                    kafka_txn_transaction_info{state="Ongoing"}
-                      * ignoring (state, topic, partition) group_left () (kafka_txn_transaction_verified_age_seconds - kafka_txn_transaction_timeout_seconds)
-                      >= on (topic) group_left () kafka_txn:threshold{name="overdue_seconds"}
+                    kafka_txn_unreadable_partitions == on (job, cluster, instance) count by (job, cluster, instance) (kafka_txn_partition_unreadable)
                 )
             )
+          and on (job, cluster, scope) kafka_txn:scope_seen:timestamp_seconds
 
-      # An alert that inhibits another comes before it, and keeps firing for longer.
+      # A hang also ends if a coordinator turns out to know the transaction.
+      - record: kafka_txn:finding
+        expr: |2
+            max by (job, cluster, scope, topic, partition, finding) (
+              kafka_txn:evidence * on (job, cluster, instance) group_left (scope) kafka_txn:lead
+            )
+          or
+            kafka_txn:carried{finding!="hanging"}
+          or
+            kafka_txn:carried{finding="hanging"}
+          unless on (job, cluster, scope, topic, partition)
+            kafka_txn_partition_blocker_info{cause=~"ongoing|completing"} * on (job, cluster, instance) group_left (scope) kafka_txn:lead
+
+      # The value of evidence on a transaction is its age.
+      - record: kafka_txn:transaction_evidence
+        labels: {finding: near_timeout}
+        expr: |2
+            kafka_txn_transaction_info * ignoring (state, topic, partition) group_left () kafka_txn_transaction_verified_age_seconds
+          and
+              kafka_txn_transaction_info{state="Ongoing"}
+            * ignoring (state, topic, partition) group_left () (kafka_txn_transaction_verified_age_seconds / kafka_txn_transaction_timeout_seconds)
+            > on (topic) group_left () kafka_txn:threshold{name="near_timeout_share"}
+
+      - record: kafka_txn:transaction_evidence
+        labels: {finding: coordinator_stuck}
+        expr: |2
+            kafka_txn_transaction_info * ignoring (state, topic, partition) group_left () kafka_txn_transaction_verified_age_seconds
+          and (
+                kafka_txn_transaction_info * ignoring (state, topic, partition) group_left () kafka_txn_transaction_completing_seconds
+                  >= on (topic) group_left () kafka_txn:threshold{name="completing_seconds"}
+              or
+                kafka_txn_transaction_info{state="Ongoing"}
+                  * ignoring (state, topic, partition) group_left () (kafka_txn_transaction_verified_age_seconds - kafka_txn_transaction_timeout_seconds)
+                  >= on (topic) group_left () kafka_txn:threshold{name="overdue_seconds"}
+            )
+
+      # It stands while the id has a transaction at least that old, or has none and a coordinator
+      # cannot be seen. A missing ACL does not count: it would keep the finding for ever.
+      - record: kafka_txn:transaction_carried
+        expr: |2
+            kafka_txn:transaction_finding
+          <= on (job, cluster, scope, transactional_id) group_left () max by (job, cluster, scope, transactional_id) (
+              kafka_txn_transaction_age_seconds * on (job, cluster, instance) group_left (scope) kafka_txn:lead
+            )
+          or
+            kafka_txn:transaction_finding
+          unless on (job, cluster, scope) (
+                kafka_txn:lead
+              and on (job, cluster, instance, scope) kafka_txn_scope_info
+              and on (job, cluster, instance) kafka_txn_up == 1
+              and on (job, cluster, instance) (
+                  kafka_txn_collector_success{collector="transactions"} == 1 or kafka_txn_collector_unavailable{collector="transactions"}
+                )
+            )
+          and on (job, cluster, scope) kafka_txn:scope_seen:timestamp_seconds
+
+      # What is carried comes first, to keep the partition that was first named. A decided transaction cannot time out.
+      - record: kafka_txn:transaction_finding
+        expr: |2
+            kafka_txn:transaction_carried{finding="coordinator_stuck"}
+          or
+            kafka_txn:transaction_carried{finding="near_timeout"}
+          unless on (job, cluster, scope, transactional_id)
+            kafka_txn_transaction_info{state=~"PrepareCommit|PrepareAbort"} * on (job, cluster, instance) group_left (scope) kafka_txn:lead
+          or on (job, cluster, scope, transactional_id, finding)
+            max by (job, cluster, scope, transactional_id, topic, partition, finding) (
+              kafka_txn:transaction_evidence * on (job, cluster, instance) group_left (scope) kafka_txn:lead
+            )
+
+      # An alert that inhibits another comes before it, and keeps firing for longer: the other would notify as it ends.
       # Labels name only the place. What can change during an incident is in the annotations.
       - alert: KafkaTxnHanging
-        expr: group without (finding) (kafka_txn:finding{finding="hanging"})
-        keep_firing_for: 15s
+        expr: group without (finding, scope) (kafka_txn:finding{finding="hanging"})
+        keep_firing_for: 35s
         labels: {severity: critical}
         annotations:
           summary: A hanging transaction blocks {{ $labels.topic }}-{{ $labels.partition }} on {{ or $labels.cluster $labels.job }}
           description: &hold |-
-            {{ $all := printf "{job=%q,cluster=%q,topic=%q,partition=%q}" $labels.job $labels.cluster $labels.topic $labels.partition | query -}}
-            {{ $b := false }}{{ $held := 0.0 }}{{ $usual := "not known" }}{{ $left := "" }}{{ $gap := "not known" }}{{ $groups := "" -}}
-            {{ range $all }}{{ if eq .Labels.__name__ "kafka_txn_partition_blocker_info" }}{{ if or (not $b) (ne .Labels.cause "unknown") }}{{ $b = .Labels }}{{ end }}
-            {{- else if eq .Labels.__name__ "kafka_txn:remembered_usual_seconds" }}{{ $usual = humanizeDuration .Value }}{{ end }}{{ end -}}
+            {{ $all := printf "{job=%q,cluster=%q,topic=%q,partition=%q} and on (instance) kafka_txn:lead{job=%[1]q,cluster=%[2]q}" $labels.job $labels.cluster $labels.topic $labels.partition | query -}}
+            {{ $b := false }}{{ $witness := "" }}{{ $held := 0.0 }}{{ $usual := "not known" }}{{ $left := "" }}{{ $gap := "not known" }}{{ $groups := "" -}}
+            {{ range $all }}{{ if eq .Labels.__name__ "kafka_txn:evidence" }}{{ $witness = .Labels.instance }}{{ end }}{{ end -}}
+            {{ range $all }}{{ if and (eq .Labels.__name__ "kafka_txn_partition_blocker_info") (or (not $b) (eq .Labels.instance $witness)) }}{{ $b = .Labels }}{{ end }}{{ end -}}
             {{ if not $b -}}
             The exporter cannot see this partition now. The alert stands until it is seen to recover.
             {{- else -}}
             {{ range $all }}{{ if eq .Labels.instance $b.instance }}{{ $n := .Labels.__name__ }}
             {{- if eq $n "kafka_txn_partition_gap_duration_seconds" }}{{ $held = .Value }}
-            {{- else if eq $n "kafka_txn_partition_usual_gap_duration_seconds" }}{{ $usual = humanizeDuration .Value }}
+            {{- else if and (eq $n "kafka_txn:usual_seconds") (ge .Value 0.0) }}{{ $usual = humanizeDuration .Value }}
             {{- else if eq $n "kafka_txn:time_left_seconds" }}{{ $left = humanizeDuration .Value }}
             {{- else if eq $n "kafka_txn_partition_gap_offsets" }}{{ $gap = printf "%.0f" .Value }}
             {{- else if eq $n "kafka_txn_partition_waiting_group_info" }}{{ $groups = printf "%s %q" $groups .Labels.consumergroup }}
@@ -251,10 +243,11 @@ groups:
             Next: run "kafka_txn_exporter check", and look at this topic's producers.
             Do not abort it: it may be live.
             {{- end }}{{ end }}
+          # Only plain names reach a command, and the broker is one that the same exporter sees.
           commands: |-
-            {{ $server := "HOST:PORT" -}}
-            {{ range printf "kafka_txn_broker_info{job=%q,cluster=%q,address=~`[\\w.-]+:\\d+`} and ignoring (address) kafka_txn_broker_up == 1" $labels.job $labels.cluster | query }}{{ $server = .Labels.address }}{{ end -}}
             {{ with printf "kafka_txn_partition_blocker_info{job=%q,cluster=%q,topic=%q,topic=~`[\\w.-]+`,partition=%q,cause=`hanging`}" $labels.job $labels.cluster $labels.topic $labels.partition | query }}{{ $b := (first .).Labels -}}
+            {{ $server := "HOST:PORT" -}}
+            {{ with printf "kafka_txn_broker_info{job=%q,cluster=%q,instance=%q,address=~`\\w[\\w.-]*:\\d+`} and ignoring (address) kafka_txn_broker_up{instance=%[3]q} == 1" $b.job $b.cluster $b.instance | query }}{{ $server = (sortByLabel "broker" . | first).Labels.address }}{{ end -}}
             Recheck (on a secured cluster, add --command-config after the server):
             kafka-transactions.sh --bootstrap-server {{ $server }} find-hanging --topic={{ $b.topic }} --partition {{ $b.partition }} --max-transaction-timeout 0
             Only if that lists start offset {{ $b.start_offset }}, abort. This discards the transaction's records:
@@ -265,7 +258,7 @@ groups:
           runbook: docs/runbooks/KafkaTxnHanging.md
 
       - alert: KafkaTxnCoordinatorStuck
-        expr: group without (finding) (kafka_txn:transaction_finding{finding="coordinator_stuck"})
+        expr: group without (finding, scope) (kafka_txn:transaction_finding{finding="coordinator_stuck"})
         keep_firing_for: 10s
         labels: {severity: critical}
         annotations:
@@ -280,8 +273,8 @@ groups:
           runbook: docs/runbooks/KafkaTxnCoordinatorStuck.md
 
       - alert: KafkaTxnPartitionStalled
-        expr: group without (finding) (kafka_txn:finding{finding="stalled"})
-        keep_firing_for: 10s
+        expr: group without (finding, scope) (kafka_txn:finding{finding="stalled"})
+        keep_firing_for: 30s
         labels: {severity: critical}
         annotations:
           summary: read_committed consumers are stalled at {{ $labels.topic }}-{{ $labels.partition }} on {{ or $labels.cluster $labels.job }}
@@ -289,16 +282,16 @@ groups:
           runbook: docs/runbooks/KafkaTxnPartitionStalled.md
 
       - alert: KafkaTxnStuckConfirmed
-        expr: group without (finding) (kafka_txn:finding{finding="confirmed"})
+        expr: group without (finding, scope) (kafka_txn:finding{finding="confirmed"})
         labels: {severity: critical}
         annotations:
           summary: A producer that no longer writes holds {{ $labels.topic }}-{{ $labels.partition }} on {{ or $labels.cluster $labels.job }}, and records pile up behind it
-          description: *hold
+          description: KafkaTxnPartitionStalled on the same partition gives the owner, the time left and the next step.
           runbook: docs/runbooks/KafkaTxnStuckConfirmed.md
 
       - alert: KafkaTxnLate
-        expr: group without (finding) (kafka_txn:finding{finding="late"})
-        keep_firing_for: 10s
+        expr: group without (finding, scope) (kafka_txn:finding{finding="late"})
+        keep_firing_for: 30s
         labels: {severity: warning}
         annotations:
           summary: A transaction is late at {{ $labels.topic }}-{{ $labels.partition }} on {{ or $labels.cluster $labels.job }}
@@ -306,7 +299,7 @@ groups:
           runbook: docs/runbooks/KafkaTxnLate.md
 
       - alert: KafkaTxnNearTimeout
-        expr: group without (finding) (kafka_txn:transaction_finding{finding="near_timeout"})
+        expr: group without (finding, scope) (kafka_txn:transaction_finding{finding="near_timeout"})
         labels: {severity: warning}
         annotations:
           summary: Transaction {{ printf "%q" $labels.transactional_id }} on {{ or $labels.cluster $labels.job }} is nearing its timeout
@@ -319,8 +312,8 @@ groups:
           runbook: docs/runbooks/KafkaTxnNearTimeout.md
 
       - alert: KafkaTxnReplicationStalled
-        expr: group without (finding) (kafka_txn:finding{finding="replication"})
-        keep_firing_for: 20s
+        expr: group without (finding, scope) (kafka_txn:finding{finding="replication"})
+        keep_firing_for: 10s
         labels: {severity: warning}
         annotations:
           summary: Replication is stalled at {{ $labels.topic }}-{{ $labels.partition }} on {{ or $labels.cluster $labels.job }}
