@@ -257,6 +257,19 @@ groups:
             {{- end }}
           runbook: docs/runbooks/KafkaTxnHanging.md
 
+      - alert: KafkaTxnLate
+        expr: group without (finding, scope) (kafka_txn:finding{finding="late"})
+        keep_firing_for: 30s
+        labels: {severity: warning}
+        annotations:
+          summary: A transaction is late at {{ $labels.topic }}-{{ $labels.partition }} on {{ or $labels.cluster $labels.job }}
+          description: *hold
+          runbook: docs/runbooks/KafkaTxnLate.md
+
+  # These are outside the 15 s. Rendering hundreds of them must not delay the two above.
+  - name: kafka_txn_escalations
+    interval: 1s
+    rules:
       - alert: KafkaTxnCoordinatorStuck
         expr: group without (finding, scope) (kafka_txn:transaction_finding{finding="coordinator_stuck"})
         keep_firing_for: 10s
@@ -288,15 +301,6 @@ groups:
           summary: A producer that no longer writes holds {{ $labels.topic }}-{{ $labels.partition }} on {{ or $labels.cluster $labels.job }}, and records pile up behind it
           description: KafkaTxnPartitionStalled on the same partition gives the owner, the time left and the next step.
           runbook: docs/runbooks/KafkaTxnStuckConfirmed.md
-
-      - alert: KafkaTxnLate
-        expr: group without (finding, scope) (kafka_txn:finding{finding="late"})
-        keep_firing_for: 30s
-        labels: {severity: warning}
-        annotations:
-          summary: A transaction is late at {{ $labels.topic }}-{{ $labels.partition }} on {{ or $labels.cluster $labels.job }}
-          description: *hold
-          runbook: docs/runbooks/KafkaTxnLate.md
 
       - alert: KafkaTxnNearTimeout
         expr: group without (finding, scope) (kafka_txn:transaction_finding{finding="near_timeout"})

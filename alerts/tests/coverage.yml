@@ -2,7 +2,7 @@
 # Samples are 5s apart. spells.rules.yml explains "spell".
 rule_files: [../*.rules.yml, "*.rules.yml"]
 evaluation_interval: 5s
-group_eval_order: [settings, kafka_txn_coverage, kafka_txn_thresholds, kafka_txn_history, kafka_txn_transactions, kafka_txn_consumers, spells]
+group_eval_order: [settings, kafka_txn_coverage, kafka_txn_thresholds, kafka_txn_history, kafka_txn_transactions, kafka_txn_escalations, kafka_txn_consumers, spells]
 tests:
   - name: the exporter is down
     interval: 5s

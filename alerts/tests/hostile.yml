@@ -2,7 +2,7 @@
 # Samples are 5s apart. spells.rules.yml explains "spell".
 rule_files: [../*.rules.yml, "*.rules.yml"]
 evaluation_interval: 5s
-group_eval_order: [settings, kafka_txn_coverage, kafka_txn_thresholds, kafka_txn_history, kafka_txn_transactions, kafka_txn_consumers, spells]
+group_eval_order: [settings, kafka_txn_coverage, kafka_txn_thresholds, kafka_txn_history, kafka_txn_transactions, kafka_txn_escalations, kafka_txn_consumers, spells]
 tests:
   - name: a hostile id, group and broker address
     interval: 5s
@@ -20,7 +20,7 @@ tests:
       - {series: 'kafka_txn_partition_last_stable_offset{job="txn",cluster="prod",instance="a",topic="orders",partition="0"}', values: 100}
       - {series: 'kafka_txn_partition_gap_duration_seconds{job="txn",cluster="prod",instance="a",topic="orders",partition="0"}', values: 80}
       - {series: 'kafka_txn_partition_verified_gap_duration_seconds{job="txn",cluster="prod",instance="a",topic="orders",partition="0"}', values: 80}
-      - {series: 'kafka_txn_partition_blocker_info{instance="a",topic="orders",partition="0",job="txn",cluster="prod",cause="hanging",transactional_id="a\"b''c\\\n{{ .x }} $(touch pwned) `touch pwned` <!channel> &amp;",producer_id="7",start_offset="100"}', values: 1}
+      - {series: 'kafka_txn_partition_blocker_info{job="txn",cluster="prod",instance="a",topic="orders",partition="0",cause="hanging",transactional_id="a\"b''c\\\n{{ .x }} $(touch pwned) `touch pwned` <!channel> &amp;",producer_id="7",start_offset="100"}', values: 1}
       - {series: 'kafka_txn_transaction_age_seconds{job="txn",cluster="prod",instance="a",transactional_id="a\"b''c\\\n{{ .x }} $(touch pwned) `touch pwned` <!channel> &amp;"}', values: 80}
       - {series: 'kafka_txn_transaction_verified_age_seconds{job="txn",cluster="prod",instance="a",transactional_id="a\"b''c\\\n{{ .x }} $(touch pwned) `touch pwned` <!channel> &amp;"}', values: 80}
       - {series: 'kafka_txn_transaction_timeout_seconds{job="txn",cluster="prod",instance="a",transactional_id="a\"b''c\\\n{{ .x }} $(touch pwned) `touch pwned` <!channel> &amp;"}', values: 60}
@@ -113,7 +113,7 @@ tests:
       - {series: 'kafka_txn_partition_last_stable_offset{job="txn",cluster="prod",instance="a",topic="$(touch pwned)",partition="0"}', values: 100}
       - {series: 'kafka_txn_partition_gap_duration_seconds{job="txn",cluster="prod",instance="a",topic="$(touch pwned)",partition="0"}', values: 1}
       - {series: 'kafka_txn_partition_verified_gap_duration_seconds{job="txn",cluster="prod",instance="a",topic="$(touch pwned)",partition="0"}', values: 1}
-      - {series: 'kafka_txn_partition_blocker_info{instance="a",topic="$(touch pwned)",partition="0",job="txn",cluster="prod",cause="hanging",transactional_id="tx",producer_id="7",start_offset="100"}', values: 1}
+      - {series: 'kafka_txn_partition_blocker_info{job="txn",cluster="prod",instance="a",topic="$(touch pwned)",partition="0",cause="hanging",transactional_id="tx",producer_id="7",start_offset="100"}', values: 1}
     promql_expr_test:
       - expr: spell{alertname=~"KafkaTxn(Late)"}
         eval_time: 5s

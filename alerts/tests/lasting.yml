@@ -2,7 +2,7 @@
 # Samples are 45s apart. spells.rules.yml explains "spell".
 rule_files: [../*.rules.yml, "*.rules.yml"]
 evaluation_interval: 45s
-group_eval_order: [settings, kafka_txn_coverage, kafka_txn_thresholds, kafka_txn_history, kafka_txn_transactions, kafka_txn_consumers, spells]
+group_eval_order: [settings, kafka_txn_coverage, kafka_txn_thresholds, kafka_txn_history, kafka_txn_transactions, kafka_txn_escalations, kafka_txn_consumers, spells]
 tests:
   - name: an uncommitted reader, unless it is allowed
     interval: 45s

@@ -2,7 +2,7 @@
 # Samples are 5s apart. spells.rules.yml explains "spell".
 rule_files: [../*.rules.yml, "*.rules.yml"]
 evaluation_interval: 5s
-group_eval_order: [settings, kafka_txn_coverage, kafka_txn_thresholds, kafka_txn_history, kafka_txn_transactions, kafka_txn_consumers, spells]
+group_eval_order: [settings, kafka_txn_coverage, kafka_txn_thresholds, kafka_txn_history, kafka_txn_transactions, kafka_txn_escalations, kafka_txn_consumers, spells]
 tests:
   - name: an abandoned transaction under the default timeout
     interval: 5s
@@ -18,7 +18,7 @@ tests:
       - {series: 'kafka_txn_partition_verified_gap_duration_seconds{job="txn",cluster="prod",instance="a",topic="orders",partition="0"}', values: 1 5.999 6 15+5x3 30.001 40+5x2 stale}
       - {series: 'kafka_txn_partition_blocker_timeout_seconds{job="txn",cluster="prod",instance="a",topic="orders",partition="0"}', values: 60x10 stale}
       - {series: 'kafka_txn_partition_gap_offsets{job="txn",cluster="prod",instance="a",topic="orders",partition="0"}', values: 10+10x10 stale}
-      - {series: 'kafka_txn_partition_blocker_info{instance="a",topic="orders",partition="0",job="txn",cluster="prod",cause="ongoing",transactional_id="tx",producer_id="7",start_offset="100"}', values: 1x10 stale}
+      - {series: 'kafka_txn_partition_blocker_info{job="txn",cluster="prod",instance="a",topic="orders",partition="0",cause="ongoing",transactional_id="tx",producer_id="7",start_offset="100"}', values: 1x10 stale}
       - {series: 'kafka_txn_transaction_age_seconds{job="txn",cluster="prod",instance="a",transactional_id="tx"}', values: 1 5.999 6 15+5x3 30.001 40+5x2 stale}
       - {series: 'kafka_txn_transaction_verified_age_seconds{job="txn",cluster="prod",instance="a",transactional_id="tx"}', values: 1 5.999 6 15+5x3 30.001 40+5x2 stale}
       - {series: 'kafka_txn_transaction_timeout_seconds{job="txn",cluster="prod",instance="a",transactional_id="tx"}', values: 60x10 stale}
@@ -248,8 +248,8 @@ tests:
       - {series: 'kafka_txn_partition_verified_gap_duration_seconds{job="txn",cluster="prod",instance="a",topic="orders",partition="0"}', values: 0+1x3 stale}
       - {series: 'kafka_txn_partition_usual_gap_duration_seconds{job="txn",cluster="prod",instance="a",topic="orders",partition="0"}', values: 2x3 stale}
       - {series: 'kafka_txn_partition_gap_offsets{job="txn",cluster="prod",instance="a",topic="orders",partition="0"}', values: 40x3 stale}
-      - {series: 'kafka_txn_partition_blocker_info{instance="a",topic="orders",partition="0",job="txn",cluster="prod",cause="unknown",producer_id="7",start_offset="100"}', values: 1 stale}
-      - {series: 'kafka_txn_partition_blocker_info{instance="a",topic="orders",partition="0",job="txn",cluster="prod",cause="hanging",producer_id="7",start_offset="100"}', values: _ 1x2 stale}
+      - {series: 'kafka_txn_partition_blocker_info{job="txn",cluster="prod",instance="a",topic="orders",partition="0",cause="unknown",producer_id="7",start_offset="100"}', values: 1 stale}
+      - {series: 'kafka_txn_partition_blocker_info{job="txn",cluster="prod",instance="a",topic="orders",partition="0",cause="hanging",producer_id="7",start_offset="100"}', values: _ 1x2 stale}
     promql_expr_test:
       - expr: spell
         eval_time: 55s
@@ -289,9 +289,9 @@ tests:
       - {series: 'kafka_txn_partition_last_stable_offset{job="txn",cluster="prod",instance="a",topic="orders",partition="0"}', values: 100x12}
       - {series: 'kafka_txn_partition_gap_duration_seconds{job="txn",cluster="prod",instance="a",topic="orders",partition="0"}', values: 1x12}
       - {series: 'kafka_txn_partition_verified_gap_duration_seconds{job="txn",cluster="prod",instance="a",topic="orders",partition="0"}', values: 1x12}
-      - {series: 'kafka_txn_partition_blocker_info{instance="a",topic="orders",partition="0",job="txn",cluster="prod",cause="hanging",producer_id="7",start_offset="100"}', values: 1 stale}
-      - {series: 'kafka_txn_partition_blocker_info{instance="a",topic="orders",partition="0",job="txn",cluster="prod",cause="unknown",producer_id="7",start_offset="100"}', values: _ 1x2 stale}
-      - {series: 'kafka_txn_partition_blocker_info{instance="a",topic="orders",partition="0",job="txn",cluster="prod",cause="ongoing",transactional_id="tx",producer_id="7",start_offset="100"}', values: _x4 1x8}
+      - {series: 'kafka_txn_partition_blocker_info{job="txn",cluster="prod",instance="a",topic="orders",partition="0",cause="hanging",producer_id="7",start_offset="100"}', values: 1 stale}
+      - {series: 'kafka_txn_partition_blocker_info{job="txn",cluster="prod",instance="a",topic="orders",partition="0",cause="unknown",producer_id="7",start_offset="100"}', values: _ 1x2 stale}
+      - {series: 'kafka_txn_partition_blocker_info{job="txn",cluster="prod",instance="a",topic="orders",partition="0",cause="ongoing",transactional_id="tx",producer_id="7",start_offset="100"}', values: _x4 1x8}
     promql_expr_test:
       - expr: spell
         eval_time: 60s
@@ -327,7 +327,7 @@ tests:
       - {series: 'kafka_txn_partition_last_stable_offset{job="txn",cluster="prod",instance="a",topic="orders",partition="0"}', values: 100x11}
       - {series: 'kafka_txn_partition_gap_duration_seconds{job="txn",cluster="prod",instance="a",topic="orders",partition="0"}', values: 1x11}
       - {series: 'kafka_txn_partition_verified_gap_duration_seconds{job="txn",cluster="prod",instance="a",topic="orders",partition="0"}', values: 1x11}
-      - {series: 'kafka_txn_partition_blocker_info{instance="a",topic="orders",partition="0",job="txn",cluster="prod",cause="replication",producer_id="7",start_offset="100"}', values: 1x11}
+      - {series: 'kafka_txn_partition_blocker_info{job="txn",cluster="prod",instance="a",topic="orders",partition="0",cause="replication",producer_id="7",start_offset="100"}', values: 1x11}
       - {series: 'kafka_txn_partition_high_watermark{instance="a",topic="orders",partition="0",job="txn",cluster="prod"}', values: 100x6 150+5x4}
       - {series: 'kafka_txn_partition_log_end_offset{instance="a",topic="orders",partition="0",job="txn",cluster="prod"}', values: 200x11}
       - {series: 'kafka_txn_partition_replication_stall_seconds{instance="a",topic="orders",partition="0",job="txn",cluster="prod"}', values: 14.999 15 20 stale _ 5 10 stale}

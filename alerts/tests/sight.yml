@@ -2,7 +2,7 @@
 # Samples are 5s apart. spells.rules.yml explains "spell".
 rule_files: [../*.rules.yml, "*.rules.yml"]
 evaluation_interval: 5s
-group_eval_order: [settings, kafka_txn_coverage, kafka_txn_thresholds, kafka_txn_history, kafka_txn_transactions, kafka_txn_consumers, spells]
+group_eval_order: [settings, kafka_txn_coverage, kafka_txn_thresholds, kafka_txn_history, kafka_txn_transactions, kafka_txn_escalations, kafka_txn_consumers, spells]
 tests:
   - name: the exporter is down, then sees that the hold has ended
     interval: 5s
@@ -64,7 +64,7 @@ tests:
       - {series: 'kafka_txn_partition_gap_duration_seconds{job="txn",cluster="prod",instance="a",topic="orders",partition="0"}', values: 35+5x16}
       - {series: 'kafka_txn_partition_verified_gap_duration_seconds{job="txn",cluster="prod",instance="a",topic="orders",partition="0"}', values: 35 40x15}
       - {series: 'kafka_txn_partition_blocker_timeout_seconds{job="txn",cluster="prod",instance="a",topic="orders",partition="0"}', values: 120x16}
-      - {series: 'kafka_txn_partition_blocker_info{instance="a",topic="orders",partition="0",job="txn",cluster="prod",cause="unknown",transactional_id="tx",producer_id="7",start_offset="100"}', values: _x2 1x14}
+      - {series: 'kafka_txn_partition_blocker_info{job="txn",cluster="prod",instance="a",topic="orders",partition="0",cause="unknown",transactional_id="tx",producer_id="7",start_offset="100"}', values: _x2 1x14}
       - {series: 'kafka_txn_partition_unreadable{instance="a",topic="orders",partition="0",job="txn",cluster="prod"}', values: _x2 1x14}
       - {series: 'kafka_txn_partition_last_stable_offset{job="txn",cluster="prod",instance="a",topic="other",partition="0"}', values: 100x3 stale}
       - {series: 'kafka_txn_partition_gap_duration_seconds{job="txn",cluster="prod",instance="a",topic="other",partition="0"}', values: 35+5x3 stale}
@@ -394,7 +394,7 @@ tests:
       - {series: 'kafka_txn_partition_verified_gap_duration_seconds{job="txn",cluster="prod",instance="a",topic="orders",partition="0"}', values: 20x11}
       - {series: 'kafka_txn_partition_blocker_timeout_seconds{job="txn",cluster="prod",instance="a",topic="orders",partition="0"}', values: 900x11}
       - {series: 'kafka_txn_partition_usual_gap_duration_seconds{job="txn",cluster="prod",instance="a",topic="orders",partition="0"}', values: 60x11}
-      - {series: 'kafka_txn_partition_blocker_info{instance="a",topic="orders",partition="0",job="txn",cluster="prod",cause="ongoing",transactional_id="tx",producer_id="7",start_offset="100"}', values: 1x11}
+      - {series: 'kafka_txn_partition_blocker_info{job="txn",cluster="prod",instance="a",topic="orders",partition="0",cause="ongoing",transactional_id="tx",producer_id="7",start_offset="100"}', values: 1x11}
       - {series: 'up{job="txn",cluster="prod",instance="b"}', values: 1x11}
       - {series: 'kafka_txn_up{job="txn",cluster="prod",instance="b"}', values: 1x11}
       - {series: 'kafka_txn_scope_info{job="txn",cluster="prod",instance="b",scope="y"}', values: 1x11}
@@ -406,7 +406,7 @@ tests:
       - {series: 'kafka_txn_partition_last_stable_offset{job="txn",cluster="prod",instance="b",topic="orders",partition="0"}', values: 100x11}
       - {series: 'kafka_txn_partition_gap_duration_seconds{job="txn",cluster="prod",instance="b",topic="orders",partition="0"}', values: 35 0+0x10}
       - {series: 'kafka_txn_partition_verified_gap_duration_seconds{job="txn",cluster="prod",instance="b",topic="orders",partition="0"}', values: 35 0+0x10}
-      - {series: 'kafka_txn_partition_blocker_info{instance="b",topic="orders",partition="0",job="txn",cluster="prod",cause="hanging",producer_id="7",start_offset="100"}', values: 1 stale}
+      - {series: 'kafka_txn_partition_blocker_info{job="txn",cluster="prod",instance="b",topic="orders",partition="0",cause="hanging",producer_id="7",start_offset="100"}', values: 1 stale}
     promql_expr_test:
       - expr: spell
         eval_time: 55s

@@ -2,7 +2,7 @@
 # Samples are 5s apart. spells.rules.yml explains "spell".
 rule_files: [../*.rules.yml, "*.rules.yml"]
 evaluation_interval: 5s
-group_eval_order: [settings, kafka_txn_coverage, kafka_txn_thresholds, kafka_txn_history, kafka_txn_transactions, kafka_txn_consumers, spells]
+group_eval_order: [settings, kafka_txn_coverage, kafka_txn_thresholds, kafka_txn_history, kafka_txn_transactions, kafka_txn_escalations, kafka_txn_consumers, spells]
 tests:
   - name: a commit that never completes makes one page
     interval: 5s
@@ -16,7 +16,7 @@ tests:
       - {series: 'kafka_txn_partition_last_stable_offset{job="txn",cluster="prod",instance="a",topic="orders",partition="0"}', values: 100x2 stale}
       - {series: 'kafka_txn_partition_gap_duration_seconds{job="txn",cluster="prod",instance="a",topic="orders",partition="0"}', values: 31+5x2 stale}
       - {series: 'kafka_txn_partition_verified_gap_duration_seconds{job="txn",cluster="prod",instance="a",topic="orders",partition="0"}', values: 31+5x2 stale}
-      - {series: 'kafka_txn_partition_blocker_info{instance="a",topic="orders",partition="0",job="txn",cluster="prod",cause="completing",transactional_id="tx",producer_id="7",start_offset="100"}', values: 1x2 stale}
+      - {series: 'kafka_txn_partition_blocker_info{job="txn",cluster="prod",instance="a",topic="orders",partition="0",cause="completing",transactional_id="tx",producer_id="7",start_offset="100"}', values: 1x2 stale}
       - {series: 'kafka_txn_transaction_age_seconds{job="txn",cluster="prod",instance="a",transactional_id="tx"}', values: 31+5x2 stale}
       - {series: 'kafka_txn_transaction_verified_age_seconds{job="txn",cluster="prod",instance="a",transactional_id="tx"}', values: 31+5x2 stale}
       - {series: 'kafka_txn_transaction_timeout_seconds{job="txn",cluster="prod",instance="a",transactional_id="tx"}', values: 60x2 stale}
