@@ -1,0 +1,26 @@
+{{- $rules := .Values.rules }}
+{{- if not (kindIs "bool" $rules.enabled) }}
+{{- fail "set rules.enabled: true in exactly one release for each Prometheus, and false in the others" }}
+{{- end }}
+{{- if $rules.enabled }}
+{{- /* Parsing resolves the files' anchors. They never pass through tpl, which leaves Prometheus' templates alone. */}}
+{{- $groups := list }}
+{{- range $path, $_ := .Files.Glob "alerts/*.rules.yml" }}
+  {{- $groups = concat $groups (required (printf "%s has no rule groups" $path) ($.Files.Get $path | fromYaml).groups) }}
+{{- end }}
+{{- if not $groups }}{{ fail "the chart's link to alerts/ is broken" }}{{ end }}
+{{- range $groups }}
+  {{- if eq .name "kafka_txn_thresholds" }}{{ include "txn.overrideThresholds" (list . $rules) }}{{ end }}
+  {{- /* Go's yaml.v3 garbles a block that begins with a space, and other tools will rewrite this object. */}}
+  {{- range .rules }}{{ $_ := set . "expr" (trim .expr) }}{{ end }}
+{{- end }}
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  {{- include "txn.sharedName" . | nindent 2 }}
+  labels: {{- include "txn.labelsWith" (list . $rules.labels) | nindent 4 }}
+spec:
+  groups: {{- toYaml $groups | nindent 4 }}
+{{- else if or $rules.thresholds $rules.topicThresholds $rules.freshnessObjectives $rules.uncommittedReaders }}
+{{- fail "thresholds have no effect here: set them in the release with rules.enabled=true" }}
+{{- end }}

@@ -1,0 +1,61 @@
+# Required: the image that you built from the Dockerfile, with its tag.
+image: ""
+imagePullSecrets: []
+
+# Required: the `cluster` label. Shards of one Kafka cluster share it.
+cluster: ""
+
+kafka:
+  # Brokers to start from. May be empty if commandConfig has bootstrap.servers.
+  servers: []
+  # An existing Secret. Its keys are files in the exporter's working directory.
+  secretName: ""
+  # The key in that Secret that holds a client.properties.
+  commandConfig: ""
+
+# More flags, such as --topic.filter=^orders or --sasl.password-file=password.
+args: []
+env: []
+
+replicas: 1
+serviceAccountName: ""
+resources:
+  # No CPU limit: throttling would make scrapes late.
+  requests: {cpu: 50m, memory: 64Mi}
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
+affinity: {}
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65534
+  runAsGroup: 65534
+  fsGroup: 65534
+  seccompProfile: {type: RuntimeDefault}
+
+serviceMonitor:
+  enabled: true
+  # Whatever your Prometheus selects ServiceMonitors by.
+  labels: {}
+
+rules:
+  # Required. The rules cover every cluster and must load once: true in
+  # exactly one release for each Prometheus, and false in the others.
+  enabled: null
+  # Default: the release's. Helm refuses a second copy in the same namespace.
+  namespace: ""
+  # Whatever your Prometheus selects PrometheusRules by.
+  labels: {}
+  # Names are those of alerts/thresholds.rules.yml. Example: {stalled_seconds: 45}
+  thresholds: {}
+  # Example: {nightly-load: {stalled_seconds: 600}}
+  topicThresholds: {}
+  # Seconds, by consumer group. Example: {billing: 300}
+  freshnessObjectives: {}
+  # Groups that may read uncommitted records.
+  uncommittedReaders: []
+
+# A ConfigMap for Grafana's sidecar, made by the release that has the rules.
+dashboards:
+  enabled: true
+  labels: {grafana_dashboard: "1"}

@@ -1,0 +1,6 @@
+rules:
+  thresholds: {stalled_seconds: 45, large_gap_offsets: 2000000, freshness_warning_share: 0.5}
+  topicThresholds:
+    nightly-load: {stalled_seconds: 600}
+  freshnessObjectives: {billing: 300}
+  uncommittedReaders: ['audit "{{ mirror }}"']
