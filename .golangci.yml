@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [e2e, drill]
+  build-tags: [e2e, drill, bench]
 linters:
   default: standard
   enable: [bodyclose, errorlint, gocritic, misspell, nolintlint, revive, unconvert, unparam]

@@ -8,7 +8,7 @@ TOOLS    := bin/tools
 # TESTS narrows e2e, drill and bench to the tests that match.
 TESTS ?= .
 
-.PHONY: build install demo test e2e lint clean FORCE
+.PHONY: build install demo test e2e e2e-versions drill bench lint clean FORCE
 
 build: bin/kafka_txn_exporter
 
@@ -29,11 +29,24 @@ test: bin/race/kafka_txn_exporter $(TOOLS)/promtool $(TOOLS)/amtool
 	go test -race -count=1 ./...
 
 e2e: build
-	go test -tags e2e -count=1 -timeout 20m -run '$(TESTS)' -v ./e2e
+	go test -tags e2e -count=1 -timeout 20m -parallel 5 -run '$(TESTS)' -v ./e2e
+
+e2e-versions:
+	KAFKA_VERSION=3.9.2 $(MAKE) e2e TESTS='TestOneNode|TestThreeNodes|TestStateLog|TestOffsetProbe'
+	KAFKA_VERSION=2.8.2 $(MAKE) e2e TESTS=TestOffsetProbe
+
+# The short drills. The long ones are TESTS=Latency, TESTS=Soak and TESTS=RuleCost.
+drill: TESTS = Field
+drill: build $(TOOLS)/prometheus $(TOOLS)/alertmanager
+	go test -tags drill -count=1 -timeout 60m -parallel 20 -run '$(TESTS)' -v ./drill
+
+# KMINION and KAFKA_EXPORTER may name the binaries of peers to compare with.
+bench: build
+	go test -tags bench -count=1 -timeout 90m -run '$(TESTS)' -v ./bench
 
 lint: $(TOOLS)/golangci-lint
 	go mod tidy -diff
-	go vet -tags e2e,drill ./...
+	go vet -tags e2e,drill,bench ./...
 	$(TOOLS)/golangci-lint run
 
 clean:
@@ -46,3 +59,5 @@ $(TOOLS)/golangci-lint: tools/golangci-lint/go.mod
 $(TOOLS)/helm: tools/helm/go.mod
 $(addprefix $(TOOLS)/,promtool prometheus amtool alertmanager golangci-lint helm):
 	cd $(<D) && go build -o $(CURDIR)/$@ $$(go list tool | grep '/$(@F)$$')
+
+include packaging.mk

@@ -30,9 +30,9 @@ type config struct {
 	collector collector.Options
 	timeout   time.Duration
 
-	web                 *web.FlagConfig
-	metricsPath         string
-	logLevel, logFormat string
+	web         *web.FlagConfig
+	metricsPath string
+	log         loggers
 }
 
 var plainPath = regexp.MustCompile(`^(/[\w-][\w.-]*)+$`)
@@ -44,13 +44,14 @@ func parseFlags(args []string) (*config, error) {
 	app.Command(checkCommand, "Connect once, and print what can and cannot be seen on each broker.")
 
 	var c config
+	var logLevel, logFormat string
 	connect := connection.AddFlags(app)
 	topics, groups := addFilter(app, "topic"), addFilter(app, "group")
 	c.addCollectorFlags(app)
 	c.web = kingpinflag.AddFlags(app, ":10078")
 	app.Flag("web.telemetry-path", "Path under which to serve metrics.").Default("/metrics").StringVar(&c.metricsPath)
-	app.Flag("log.level", "Least severity to log: debug, info, warn or error.").Default("info").EnumVar(&c.logLevel, "debug", "info", "warn", "error")
-	app.Flag("log.format", "Format of the log: logfmt or json.").Default("logfmt").EnumVar(&c.logFormat, "logfmt", "json")
+	app.Flag("log.level", "Least severity to log: debug, info, warn or error.").Default("info").EnumVar(&logLevel, "debug", "info", "warn", "error")
+	app.Flag("log.format", "Format of the log: logfmt or json.").Default("logfmt").EnumVar(&logFormat, "logfmt", "json")
 
 	var err error
 	if c.command, err = app.Parse(args); err != nil {
@@ -65,6 +66,8 @@ func parseFlags(args []string) (*config, error) {
 	if c.probe.WatchGroup, err = groups.compile(); err != nil {
 		return nil, err
 	}
+	c.log = newLoggers(logFormat, logLevel)
+	connect.Logger = c.log.kit
 	settings, err := connect.Load()
 	if err != nil {
 		return nil, err

@@ -3,14 +3,11 @@ package main
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"net/http"
-	"os"
 	"slices"
 	"strconv"
 	"time"
 
-	"github.com/go-kit/log"
 	"github.com/go-kit/log/level"
 	"github.com/klauspost/compress/gzhttp"
 	"github.com/prometheus/client_golang/prometheus"
@@ -20,7 +17,6 @@ import (
 	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/version"
 	"github.com/prometheus/exporter-toolkit/web"
-	sloggokit "github.com/tjhop/slog-gokit"
 
 	"kafka_txn_exporter/collector"
 	"kafka_txn_exporter/internal/diagnosis"
@@ -33,7 +29,7 @@ const timeoutMargin = 500 * time.Millisecond
 var healthPaths = []string{"/-/healthy", "/-/ready", "/healthz"}
 
 func serve(ctx context.Context, cluster collector.Source, cfg *config) error {
-	logger := newLogger(cfg)
+	logger := cfg.log.kit
 	landing, err := web.NewLandingPage(web.LandingConfig{
 		Name: program, Description: "Finds stuck Kafka transactions.", Version: version.Info(), Profiling: "false",
 		Links: []web.LandingLinks{{Address: cfg.metricsPath, Text: "Metrics"}},
@@ -51,7 +47,7 @@ func serve(ctx context.Context, cluster collector.Source, cfg *config) error {
 	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
 	failed := make(chan error, 1)
 	go func() {
-		failed <- web.ListenAndServe(server, cfg.web, slog.New(sloggokit.NewGoKitHandler(logger, slog.LevelDebug)))
+		failed <- web.ListenAndServe(server, cfg.web, cfg.log.slog)
 	}()
 	select {
 	case err := <-failed:
@@ -62,15 +58,6 @@ func serve(ctx context.Context, cluster collector.Source, cfg *config) error {
 	draining, cancel := context.WithTimeout(context.Background(), cfg.timeout+timeoutMargin)
 	defer cancel()
 	return server.Shutdown(draining)
-}
-
-func newLogger(cfg *config) log.Logger {
-	format := log.NewLogfmtLogger
-	if cfg.logFormat == "json" {
-		format = log.NewJSONLogger
-	}
-	logger := level.NewFilter(format(log.NewSyncWriter(os.Stderr)), level.Allow(level.ParseDefault(cfg.logLevel, level.InfoValue())))
-	return log.With(logger, "ts", log.DefaultTimestampUTC)
 }
 
 func metricsHandler(kafka *collector.Collector, limit time.Duration) http.Handler {

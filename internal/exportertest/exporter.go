@@ -3,7 +3,6 @@ package exportertest
 
 import (
 	"io"
-	"net"
 	"net/http"
 	"os/exec"
 	"testing"
@@ -47,13 +46,7 @@ func (e *Exporter) Restart() {
 	process := proctest.Start(e.t, exec.Command(e.cmd[0], e.cmd[1:]...))
 	e.Process = process
 	e.t.Cleanup(func() { require.NotContains(e.t, process.Output(), "DATA RACE") })
-	e.Await(func() error {
-		conn, err := net.Dial("tcp", e.Addr)
-		if err != nil {
-			return err
-		}
-		return conn.Close()
-	})
+	e.Await(func() error { return proctest.Listening(e.Addr) })
 }
 
 // Scrape reads the page as Prometheus does with the shipped timeout.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -27,6 +28,8 @@ type Options struct {
 	// The PLAINTEXT listener always exists; tests stage through it as User:ANONYMOUS.
 	Listeners map[string]string
 	JVMFlags  []string
+	// Env adds environment variables, by broker id.
+	Env map[int][]string
 }
 
 // Cluster is a running Apache Kafka: in KRaft mode, or with ZooKeeper before 3.0.
@@ -41,9 +44,9 @@ type Node struct {
 	Addr      string            // of the PLAINTEXT listener
 	Listeners map[string]string // address by listener name
 
-	cluster  *Cluster
-	config   string
-	jvmFlags []string
+	cluster       *Cluster
+	config        string
+	jvmFlags, env []string
 }
 
 // Start runs a cluster until the test ends.
@@ -52,7 +55,7 @@ func Start(t testing.TB, opts Options) *Cluster {
 	c := &Cluster{}
 	var addrs, voters []string
 	for id := range max(opts.Nodes, 1) {
-		n := &Node{cluster: c, jvmFlags: opts.JVMFlags, Addr: proctest.FreeAddr(t)}
+		n := &Node{cluster: c, jvmFlags: opts.JVMFlags, env: opts.Env[id], Addr: proctest.FreeAddr(t)}
 		n.Listeners = map[string]string{"PLAINTEXT": n.Addr, "CONTROLLER": proctest.FreeAddr(t)}
 		for name := range opts.Listeners {
 			n.Listeners[name] = proctest.FreeAddr(t)
@@ -150,7 +153,9 @@ func writeProperties(t testing.TB, properties map[string]string) string {
 }
 
 func (n *Node) launch() {
-	n.Process = proctest.Start(n.cluster.t, n.cluster.Java(append(n.jvmFlags, "kafka.Kafka", n.config)...))
+	java := n.cluster.Java(slices.Concat(n.jvmFlags, []string{"kafka.Kafka", n.config})...)
+	java.Env = append(os.Environ(), n.env...)
+	n.Process = proctest.Start(n.cluster.t, java)
 }
 
 // awaitCluster waits until this node knows of all the others.

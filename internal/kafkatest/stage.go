@@ -55,13 +55,17 @@ func (s *Stage) Servers() string { return strings.Join(s.Addrs, ",") }
 
 // Client is an ordinary Kafka client that lives until the test ends.
 func (s *Stage) Client(opts ...kgo.Opt) *kgo.Client {
-	client, err := kgo.NewClient(append([]kgo.Opt{
-		kgo.SeedBrokers(s.Addrs...), kgo.RecordPartitioner(kgo.ManualPartitioner()),
-		kgo.MetadataMinAge(50 * time.Millisecond), kgo.ProducerLinger(0), kgo.DisableClientMetrics(),
-	}, opts...)...)
+	client, err := s.newClient(opts...)
 	require.NoError(s.t, err)
 	s.t.Cleanup(client.Close)
 	return client
+}
+
+func (s *Stage) newClient(opts ...kgo.Opt) (*kgo.Client, error) {
+	return kgo.NewClient(append([]kgo.Opt{
+		kgo.SeedBrokers(s.Addrs...), kgo.RecordPartitioner(kgo.ManualPartitioner()),
+		kgo.MetadataMinAge(50 * time.Millisecond), kgo.ProducerLinger(0), kgo.DisableClientMetrics(),
+	}, opts...)...)
 }
 
 // retry repeats a step while the cluster elects leaders or loads coordinators.
@@ -115,6 +119,15 @@ func (s *Stage) DeleteTopic(name string) {
 	require.NoError(s.t, err)
 }
 
+// DeleteRecords moves the start of a partition's log, as retention does.
+func (s *Stage) DeleteRecords(topic string, partition int32, before int64) {
+	s.t.Helper()
+	var offsets kadm.Offsets
+	offsets.AddOffset(topic, partition, before, -1)
+	deleted, err := s.Admin.DeleteRecords(context.Background(), offsets)
+	require.NoError(s.t, errors.Join(err, deleted.Error()))
+}
+
 // SetTopicConfig changes one setting of a topic.
 func (s *Stage) SetTopicConfig(topic, name, value string) {
 	s.t.Helper()
@@ -146,6 +159,32 @@ func (s *Stage) leader(ctx context.Context, topic string, partition int32) (int3
 		}
 	}
 	return 0, fmt.Errorf("%s-%d has no leader", topic, partition)
+}
+
+// Move reassigns a partition to these brokers, and waits until the first of them leads it.
+func (s *Stage) Move(topic string, partition int32, replicas ...int32) {
+	s.t.Helper()
+	var assignment kadm.AlterPartitionAssignmentsReq
+	assignment.Assign(topic, partition, replicas)
+	s.retry(func(ctx context.Context) error {
+		moved, err := s.Admin.AlterPartitionAssignments(ctx, assignment)
+		return errors.Join(err, moved.Error())
+	})
+	s.retry(func(ctx context.Context) error {
+		_, electing := s.Admin.ElectLeaders(ctx, kadm.ElectPreferredReplica, kadm.TopicsSet{topic: {partition: {}}})
+		leader, err := s.leader(ctx, topic, partition)
+		if leader != replicas[0] {
+			return errors.Join(fmt.Errorf("broker %d still leads %s-%d", leader, topic, partition), electing, err)
+		}
+		return err
+	})
+}
+
+// Hang leaves a transaction open that no coordinator knows, and returns its producer and start offset.
+func (s *Stage) Hang(topic string, partition int32) (*Producer, int64) {
+	s.t.Helper()
+	p := s.Producer("", time.Minute)
+	return p, p.Write(topic, partition)
 }
 
 // Commit stores a group's offset without joining it, as Flink and offset resets do.

@@ -105,6 +105,15 @@ func Eventually(t testing.TB, within time.Duration, try func() error) {
 	}
 }
 
+// Listening returns nil once something accepts connections at addr.
+func Listening(addr string) error {
+	conn, err := net.Dial("tcp", addr)
+	if err != nil {
+		return err
+	}
+	return conn.Close()
+}
+
 var handedOut sync.Map
 
 // FreeAddr returns a loopback address that nothing listens on.

@@ -1,0 +1,146 @@
+package main
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafka_txn_exporter/internal/exportertest"
+	"kafka_txn_exporter/internal/kafkatest"
+)
+
+func TestASlowBrokerCostsOnlyItsOwnPartitions(t *testing.T) {
+	for _, delay := range []time.Duration{600 * time.Millisecond, 5 * time.Second} {
+		t.Run(delay.String(), func(t *testing.T) {
+			t.Parallel()
+			cluster := heldCluster(t)
+			exporter := watch(t, cluster)
+			exporter.Until(10*time.Second, func(page exportertest.Page) bool { return len(page.Find(blocker)) == 3 })
+			cluster.Delay(0, delay)
+			for range 2 {
+				page := exporter.Scrape() // It fails after the shipped timeout.
+				require.True(t, page.Has(blocker, "topic", "t1", "cause", "ongoing"), page)
+				require.True(t, page.Has(blocker, "topic", "t2", "cause", "ongoing"), page)
+				require.True(t, page.Has(blocker, "topic", "t0", "cause", "unknown"), page)
+				require.Zero(t, page.Value("broker_up", "broker", "0"))
+			}
+			cluster.Delay(0, 0)
+			exporter.UntilSeries(blocker, "topic", "t0", "cause", "ongoing")
+		})
+	}
+}
+
+func TestAFailingExtraLeavesTheProbesAlone(t *testing.T) {
+	cluster := heldCluster(t, kfake.SleepOutOfOrder())
+	kafkatest.Answer(cluster, func(*kmsg.ListGroupsRequest) kmsg.Response {
+		cluster.Server.SleepControl(func() { time.Sleep(3 * time.Second) })
+		return nil
+	})
+	kafkatest.Answer(cluster, func(*kmsg.DescribeConfigsRequest) kmsg.Response {
+		return &kmsg.DescribeConfigsResponse{Resources: []kmsg.DescribeConfigsResponseResource{{ErrorCode: kerr.ClusterAuthorizationFailed.Code}}}
+	})
+	page := watch(t, cluster).UntilSeries(blocker)
+	require.Len(t, page.Find(blocker, "cause", "ongoing"), 3)
+	for collector, success := range map[string]float64{"groups": 0, "settings": 0, "offsets": 1, "transactions": 1} {
+		require.Equal(t, success, page.Value("collector_success", "collector", collector), collector)
+	}
+	require.Equal(t, "settings", page.Label("collector", "collector_unavailable"))
+}
+
+func TestAnIncompleteListingProvesNoHang(t *testing.T) {
+	for name, listing := range map[string]kmsg.ListTransactionsResponse{
+		"loading":        {ErrorCode: kerr.CoordinatorLoadInProgress.Code},
+		"inactive":       {ErrorCode: kerr.CoordinatorNotAvailable.Code},
+		"unknown states": {UnknownStateFilters: []string{"Ongoing"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			cluster := heldCluster(t)
+			kafkatest.Answer(cluster, func(*kmsg.ListTransactionsRequest) kmsg.Response {
+				if cluster.Server.CurrentNode() == 0 {
+					return new(listing)
+				}
+				return nil
+			})
+			exporter := watch(t, cluster)
+			exporter.UntilSeries(blocker, "topic", "t0")
+			exporter.For(1500*time.Millisecond, func(page exportertest.Page) {
+				require.Equal(t, "unknown", page.Label("cause", blocker, "topic", "t0"))
+				require.Zero(t, page.Value("collector_success", "collector", "transactions"))
+			})
+		})
+	}
+}
+
+type offsetAnswers = []kmsg.ListOffsetsResponseTopicPartition
+
+func TestNonsensicalOffsetsAreUnreadable(t *testing.T) {
+	cluster := kafkatest.StartFake(t, 1, kfake.SeedTopics(2, "t"))
+	cluster.Plain("t", 0, 5)
+	exporter := watch(t, cluster)
+	exporter.Scrape()
+	for name, answers := range map[string]offsetAnswers{
+		"an LSO of -1":         {{Offset: -1}},
+		"an LSO above the HW":  {{Offset: 1 << 60}},
+		"a repeated partition": {{Offset: 2}, {Offset: 5}, {Offset: 3}},
+		"unknown partitions":   {{Partition: 7, Offset: 2}, {Partition: -1, Offset: 2}},
+	} {
+		stop := kafkatest.Answer(cluster, func(req *kmsg.ListOffsetsRequest) kmsg.Response {
+			if req.IsolationLevel == 0 {
+				return nil
+			}
+			return &kmsg.ListOffsetsResponse{Topics: []kmsg.ListOffsetsResponseTopic{
+				{Topic: "t", Partitions: append(offsetAnswers{{Partition: 1}}, answers...)},
+				{Topic: "unasked", Partitions: offsetAnswers{{Offset: 1}}},
+			}}
+		})
+		page := exporter.Scrape()
+		require.Equal(t, "0", page.Label("partition", "partition_unreadable"), name)
+		require.False(t, page.Has("partition_gap_offsets") || page.Has("topic_produced_offsets_total"), name)
+		require.Zero(t, page.Value("collector_success", "collector", "offsets"), name)
+		stop()
+	}
+	require.Zero(t, exporter.Scrape().Value("topic_produced_offsets_total"), "no nonsense was counted")
+}
+
+func TestTheHighWatermarkStandsInForARefusedLogEnd(t *testing.T) {
+	cluster := heldCluster(t)
+	kafkatest.Answer(cluster, func(req *kmsg.ListOffsetsRequest) kmsg.Response {
+		if req.ReplicaID == -1 {
+			return nil
+		}
+		return &kmsg.ListOffsetsResponse{Topics: []kmsg.ListOffsetsResponseTopic{
+			{Topic: req.Topics[0].Topic, Partitions: offsetAnswers{{ErrorCode: kerr.InvalidRequest.Code}}},
+		}}
+	})
+	page := watch(t, cluster).Scrape()
+	require.EqualValues(t, 1, page.Value("partition_gap_offsets", "topic", "t1"))
+	require.EqualValues(t, 1, page.Value("collector_success", "collector", "offsets"))
+}
+
+func TestALeaderMoveCostsNoScrape(t *testing.T) {
+	cluster := heldCluster(t)
+	exporter := watch(t, cluster)
+	exporter.Scrape()
+	require.NoError(t, cluster.Server.MoveTopicPartition("t0", 0, 2))
+	page := exporter.Scrape()
+	require.Zero(t, page.Value("unreadable_partitions"))
+	require.EqualValues(t, 1, page.Value("collector_success", "collector", "offsets"))
+}
+
+func TestStaleMetadataDoesNotOverwriteNewer(t *testing.T) {
+	cluster := heldCluster(t)
+	stale, err := kmsg.NewPtrMetadataRequest().RequestWith(t.Context(), cluster.Client())
+	require.NoError(t, err)
+	require.NoError(t, cluster.Server.MoveTopicPartition("t0", 0, 2))
+	exporter := watch(t, cluster)
+	exporter.Scrape()
+
+	kafkatest.Answer(cluster, func(*kmsg.MetadataRequest) kmsg.Response { return new(*stale) })
+	require.NoError(t, cluster.Server.MoveTopicPartition("t1", 0, 2)) // to force a refresh
+	require.Equal(t, "t1", exporter.Scrape().Label("topic", "partition_unreadable"))
+}

@@ -1,0 +1,200 @@
+package diagnosis
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"kafka_txn_exporter/internal/snapshot"
+)
+
+const second, interval = time.Second, 5 * time.Second
+
+func TestHangNeedsTwoCompleteViewsASecondApart(t *testing.T) {
+	w := newWorld(1)
+	w.write(firstHung, 0)
+	cause := func(d time.Duration) Cause { return holdOn(w.after(d), 0).Cause }
+	require.Equal(t, Unknown, cause(0))
+	require.Equal(t, Unknown, cause(999*time.Millisecond))
+	require.Equal(t, Hanging, cause(time.Millisecond))
+
+	for _, blind := range []string{"coordinator", "acl", "producers", "second look", "offsets"} {
+		w.failing(blind)
+		require.Equal(t, Unknown, cause(interval), blind)
+		w.failing()
+		require.Equal(t, Hanging, cause(interval), blind)
+	}
+	for _, move := range []func(){func() { w.stateEpoch++ }, func() { w.logs[0].epoch++; w.relayout() }} {
+		move()
+		require.Equal(t, Unknown, cause(interval))
+		require.Equal(t, Hanging, cause(interval))
+	}
+	require.Equal(t, 76*second, holdOn(w.after(interval), 0).Duration, "it was one hold throughout")
+}
+
+func TestAStaleSnapshotChangesNothing(t *testing.T) {
+	w := newWorld(1)
+	stale := w.snapshot()
+	w.open(1, 0, time.Minute)
+	report := w.after(interval)
+	require.Same(t, report, w.Diagnose(stale))
+	require.Equal(t, 2*interval, holdOn(w.after(interval), 0).Duration)
+}
+
+func TestAnUnreadablePartitionKeepsItsHold(t *testing.T) {
+	w := newWorld(1)
+	w.after(0)
+	w.open(1, 0, 10*time.Minute)
+	w.after(interval)
+	w.failing("offsets", "coordinator")
+	report := w.after(time.Minute)
+	hold := holdOn(report, 0)
+	require.Equal(t, Unknown, hold.Cause)
+	require.Equal(t, "id-1", hold.Blocker.TransactionalID)
+	require.Equal(t, known(10*time.Minute), hold.Blocker.Timeout)
+	require.Equal(t, 65*second, hold.Duration)
+	require.Equal(t, interval, hold.Verified, "what was not seen raises no alert")
+	require.False(t, hold.Offsets.Readable)
+	require.False(t, report.Transactions[0].Seen)
+	require.Empty(t, report.Topics)
+}
+
+func TestReplicationWinsOverOngoingButNotOverAHang(t *testing.T) {
+	w := newWorld(2)
+	w.open(1, 0, time.Minute)
+	w.write(firstHung, 1)
+	var report *Report
+	for range 3 {
+		w.now = w.now.Add(interval)
+		snap := w.snapshot()
+		for i, held := range snap.Held {
+			snap.Offsets[i].LEO += 5
+			held.HWStuck = true
+		}
+		report = w.Diagnose(snap)
+	}
+	require.Equal(t, Replication, holdOn(report, 0).Cause)
+	require.False(t, holdOn(report, 0).Late)
+	require.Equal(t, known(2*interval), holdOn(report, 0).Stalled)
+	require.Equal(t, Hanging, holdOn(report, 1).Cause)
+}
+
+func TestAWrongClockNeitherRaisesNorHidesAnAlert(t *testing.T) {
+	for _, skew := range []time.Duration{10 * time.Minute, -10 * time.Minute} {
+		w := newWorld(2)
+		w.skew = skew
+		w.open(1, 0, time.Minute) // open before the exporter starts
+		require.False(t, holdOn(w.after(second), 0).Late, skew)
+		w.open(2, 1, time.Minute) // seen to begin, which shows that the clock is wrong
+		report := w.after(interval)
+		require.Equal(t, interval, holdOn(report, 0).Duration, skew)
+		require.Zero(t, holdOn(report, 1).Duration, skew)
+		w.after(interval)
+		report = w.after(interval)
+		require.True(t, holdOn(report, 0).Late && holdOn(report, 1).Late, skew)
+	}
+}
+
+func TestAgesCountOnceTheClockIsChecked(t *testing.T) {
+	w := newWorld(2)
+	w.open(1, 0, time.Minute)
+	hold := holdOn(w.after(20*second), 0)
+	require.Equal(t, 20*second, hold.Duration)
+	require.Zero(t, hold.Verified)
+	w.open(2, 1, time.Minute)
+	require.Equal(t, 25*second, holdOn(w.after(interval), 0).Verified)
+}
+
+// cycle holds partition 0 for a length, scraping throughout, and returns its last sighting.
+func (w *world) cycle(length, timeout time.Duration, commit bool) (last Hold) {
+	w.open(1, 0, timeout)
+	for range length / interval {
+		last = holdOn(w.after(interval), 0)
+	}
+	w.end(1, commit)
+	w.after(second)
+	return last
+}
+
+func TestUsualIsLearnedFromOrdinaryHoldsOnly(t *testing.T) {
+	w := newWorld(1)
+	w.after(0)
+	for range 4 {
+		require.False(t, w.cycle(20*second, time.Minute, false).Usual.Known, "aborted")
+		require.False(t, w.cycle(30*second, time.Minute, true).Usual.Known, "half its timeout")
+		w.write(firstHung, 0)
+		w.after(interval)
+		require.False(t, holdOn(w.after(interval), 0).Usual.Known, "a hang")
+		w.mark(firstHung, 0)
+	}
+	for range 3 {
+		require.True(t, w.cycle(20*second, time.Minute, true).Late)
+	}
+	steady := w.cycle(20*second, time.Minute, true)
+	require.Equal(t, known(20*second), steady.Usual)
+	require.False(t, steady.Late || steady.Notable)
+
+	require.False(t, w.cycle(35*second, 2*time.Minute, true).Late, "1.5 x usual plus an interval")
+	require.True(t, w.cycle(40*second, 2*time.Minute, true).Late)
+	require.Equal(t, known(20*second), w.cycle(interval, time.Minute, true).Usual, "incidents do not become the norm")
+}
+
+func TestOutcomesAreNeverGuessed(t *testing.T) {
+	for outcome, end := range map[Outcome]func(*world){
+		Committed:      func(w *world) { w.end(1, true) },
+		Aborted:        func(w *world) { w.end(1, false) },
+		TimedOut:       func(w *world) { w.after(time.Minute); w.end(1, false) },
+		OutcomeUnknown: func(w *world) { w.end(1, false); w.open(1, 1, time.Minute) },
+	} {
+		w := newWorld(2)
+		w.after(0)
+		w.open(1, 0, time.Minute)
+		before := w.after(10 * second)
+		end(w)
+		require.Equal(t, map[Outcome]uint64{outcome: 1}, w.after(second).LateHolds[0].Outcomes)
+		require.Empty(t, before.LateHolds[0].Outcomes)
+	}
+}
+
+func TestWithoutProducersALaterTransactionIsNotTheBlocker(t *testing.T) {
+	w := newWorld(1)
+	w.failing("producers")
+	w.write(firstHung, 0)
+	w.open(1, 0, time.Hour)
+	require.Equal(t, "id-1", holdOn(w.after(0), 0).Blocker.TransactionalID, "nothing speaks against it yet")
+	for n := range 3 {
+		w.end(1, true)
+		w.now = w.now.Add(second)
+		w.open(1, 0, time.Hour)
+		hold := holdOn(w.after(4*second), 0)
+		require.Equal(t, Unknown, hold.Cause)
+		require.Equal(t, Blocker{}, hold.Blocker)
+		require.Equal(t, time.Duration(n+1)*interval, hold.Verified)
+	}
+}
+
+func TestIdleCountsFromTheLastWrite(t *testing.T) {
+	w := newWorld(1)
+	w.open(1, 0, time.Minute)
+	idle := func() Maybe[time.Duration] { return w.after(interval).Transactions[0].Idle }
+	require.Equal(t, known[time.Duration](0), idle())
+	w.logs[0].end++
+	require.Equal(t, known(interval), idle(), "others' writes do not count")
+	w.write(1, 0)
+	require.Equal(t, known[time.Duration](0), idle())
+	w.failing("producers")
+	require.False(t, idle().Known)
+}
+
+func TestAnOlderStateDoesNotOverwriteANewer(t *testing.T) {
+	w := newWorld(1)
+	w.open(1, 0, time.Minute)
+	stale := *w.txns[1]
+	w.step(1, true)
+	w.after(interval)
+	w.now = w.now.Add(interval)
+	snap := w.snapshot()
+	snap.Coordinators.Transactions = []snapshot.Transaction{stale}
+	require.Equal(t, known(interval), w.Diagnose(snap).Transactions[0].Completing)
+}

@@ -1,0 +1,136 @@
+package kafkatest
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// Job is a healthy transactional producer on an ordinary client.
+type Job struct {
+	ID         string
+	Topic      string
+	Partitions []int32 // partition 0 if empty
+	Timeout    time.Duration
+	// Each transaction stays open for Open, writing every WriteEvery if that is set. Rest follows it.
+	Open, WriteEvery, Rest time.Duration
+	AbortEvery             int
+	// FreshIDs gives each transaction an id of its own, as Flink does.
+	FreshIDs bool
+	// Stamp is the time that records carry; the zero value means now.
+	Stamp time.Time
+}
+
+// Load is traffic that runs until it is stopped or the test ends.
+type Load struct {
+	Rounds atomic.Int64 // that succeeded
+	Stop   func()
+}
+
+// repeat runs round until the load is stopped. A round that has begun is told to hurry through stopping.
+func (s *Stage) repeat(round func(stopping context.Context) error) *Load {
+	stopping, stop := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	load := &Load{Stop: func() { stop(); running.Wait() }}
+	running.Go(func() {
+		for stopping.Err() == nil {
+			if err := round(stopping); err == nil {
+				load.Rounds.Add(1)
+			} else if stopping.Err() == nil {
+				s.t.Log("load:", err)
+				sleep(stopping, 100*time.Millisecond)
+			}
+		}
+	})
+	s.t.Cleanup(load.Stop)
+	return load
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+}
+
+// Run starts a job. Its rounds are transactions.
+func (s *Stage) Run(job Job) *Load {
+	var client *kgo.Client
+	hangUp := func() {
+		if client != nil {
+			client.Close()
+			client = nil
+		}
+	}
+	s.t.Cleanup(hangUp)
+	n := 0
+	return s.repeat(func(stopping context.Context) (err error) {
+		n++
+		if client == nil {
+			id := job.ID
+			if job.FreshIDs {
+				id = fmt.Sprint(id, "-", n)
+			}
+			if client, err = s.newClient(kgo.TransactionalID(id), kgo.TransactionTimeout(cmp.Or(job.Timeout, time.Minute))); err != nil {
+				return err
+			}
+		}
+		commit := job.AbortEvery == 0 || n%job.AbortEvery != 0
+		if err = job.transact(stopping, client, commit); err != nil || job.FreshIDs {
+			hangUp()
+		}
+		sleep(stopping, job.Rest)
+		return err
+	})
+}
+
+func (job Job) transact(stopping context.Context, client *kgo.Client, commit bool) error {
+	ctx, cancel := context.WithTimeout(context.Background(), job.Open+30*time.Second)
+	defer cancel()
+	if err := client.BeginTransaction(); err != nil {
+		return err
+	}
+	partitions := job.Partitions
+	if len(partitions) == 0 {
+		partitions = []int32{0}
+	}
+	for end, first := time.Now().Add(job.Open), true; first || time.Now().Before(end) && stopping.Err() == nil; first = false {
+		var records []*kgo.Record
+		for _, p := range partitions {
+			records = append(records, &kgo.Record{Topic: job.Topic, Partition: p, Value: []byte("x"), Timestamp: job.Stamp})
+		}
+		if err := client.ProduceSync(ctx, records...).FirstErr(); err != nil {
+			return err
+		}
+		sleep(stopping, min(cmp.Or(job.WriteEvery, job.Open), time.Until(end)))
+	}
+	return client.EndTransaction(ctx, kgo.TransactionEndTry(commit))
+}
+
+// RunPlain writes to partition 0 outside any transaction, with a rest between records.
+func (s *Stage) RunPlain(topic string, rest time.Duration) *Load {
+	client := s.Client()
+	return s.repeat(func(stopping context.Context) error {
+		defer sleep(stopping, rest)
+		return client.ProduceSync(stopping, &kgo.Record{Topic: topic, Value: []byte("x")}).FirstErr()
+	})
+}
+
+// Consume runs a group member that commits after every poll. Its rounds are commits.
+func (s *Stage) Consume(group, topic string, opts ...kgo.Opt) *Load {
+	client := s.Client(append(opts, kgo.ConsumerGroup(group), kgo.ConsumeTopics(topic), kgo.DisableAutoCommit(), kgo.FetchMaxWait(200*time.Millisecond))...)
+	return s.repeat(func(stopping context.Context) error {
+		if err := client.PollFetches(stopping).Err(); err != nil {
+			return err
+		}
+		return client.CommitUncommittedOffsets(context.Background())
+	})
+}
+
+// ReadCommitted is the option for a consumer that waits for commits.
+var ReadCommitted = kgo.FetchIsolationLevel(kgo.ReadCommitted())
