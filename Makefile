@@ -4,11 +4,12 @@ STAMP    := github.com/prometheus/common/version
 GO_BUILD := -trimpath -ldflags '-s -w -X $(STAMP).Version=$(VERSION) -X $(STAMP).Revision=$(REVISION)'
 MAIN     := ./cmd/kafka_txn_exporter
 TOOLS    := bin/tools
+ALL_TOOLS := $(addprefix $(TOOLS)/,promtool prometheus amtool alertmanager golangci-lint helm)
 
 # TESTS narrows e2e, drill and bench to the tests that match.
 TESTS ?= .
 
-.PHONY: build install demo test e2e e2e-versions drill bench lint clean FORCE
+.PHONY: build install demo test e2e e2e-versions drill bench lint tools clean FORCE
 
 build: bin/kafka_txn_exporter
 
@@ -38,7 +39,7 @@ e2e-versions:
 # The short drills. The long ones are TESTS=Latency, TESTS=Soak and TESTS=RuleCost.
 drill: TESTS = Field
 drill: build $(TOOLS)/prometheus $(TOOLS)/alertmanager
-	go test -tags drill -count=1 -timeout 60m -parallel 20 -run '$(TESTS)' -v ./drill
+	go test -tags drill -count=1 -timeout 60m -parallel 30 -run '$(TESTS)' -v ./drill
 
 # KMINION and KAFKA_EXPORTER may name the binaries of peers to compare with.
 bench: build
@@ -52,12 +53,14 @@ lint: $(TOOLS)/golangci-lint
 clean:
 	rm -rf bin dist
 
+tools: $(ALL_TOOLS)
+
 # Each tool is pinned by a module of its own under tools/.
 $(TOOLS)/promtool $(TOOLS)/prometheus: tools/prometheus/go.mod
 $(TOOLS)/amtool $(TOOLS)/alertmanager: tools/alertmanager/go.mod
 $(TOOLS)/golangci-lint: tools/golangci-lint/go.mod
 $(TOOLS)/helm: tools/helm/go.mod
-$(addprefix $(TOOLS)/,promtool prometheus amtool alertmanager golangci-lint helm):
+$(ALL_TOOLS):
 	cd $(<D) && go build -o $(CURDIR)/$@ $$(go list tool | grep '/$(@F)$$')
 
 include packaging.mk

@@ -24,7 +24,7 @@ inhibit_rules:
   - source_matchers: ['alertname="KafkaTxnPartitionStalled"']
     target_matchers: ['alertname="KafkaTxnStuckConfirmed"']
     equal: [job, cluster, topic, partition]
-  - source_matchers: ['alertname="KafkaTxnLate"']
+  - source_matchers: ['alertname=~"KafkaTxnLate|KafkaTxnReplicationStalled"']
     target_matchers: ['alertname="KafkaTxnNearTimeout"']
     equal: [job, cluster, topic, partition]
   - source_matchers: ['alertname=~"KafkaTxnHanging|KafkaTxnPartitionStalled"']

@@ -16,7 +16,7 @@ import (
 )
 
 // Each kind of trial runs in several lanes at once, to keep the drill short.
-const lanesPerKind, trialsPerLane = 2, 10
+const lanesPerKind, trialsPerLane = 4, 5
 
 type trialKind struct {
 	name                       string

@@ -92,7 +92,7 @@ func (c *config) addCollectorFlags(app *kingpin.Application) {
 		Default("10").Int64Var(&c.diagnosis.MarkerAllowance)
 	app.Flag("audit.interval", "How often to check access and read settings.").Default("1m").DurationVar(&c.probe.AuditInterval)
 	app.Flag("scrape.timeout", "Longest time for a collection. Prometheus' own timeout shortens it.").Default("10s").DurationVar(&c.timeout)
-	app.Flag("detail.limit", "Most partitions, and most transactions, that get series of their own.").Default("500").IntVar(&c.collector.DetailLimit)
+	app.Flag("detail.limit", "Most partitions, and most transactions, that get series of their own.").Default("200").IntVar(&c.collector.DetailLimit)
 	app.Flag("detail.all-transactions", "Give routine transactions series too. Flink makes a new id for each.").BoolVar(&c.collector.AllTransactions)
 }
 

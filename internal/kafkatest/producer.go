@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
@@ -67,7 +68,7 @@ func (p *Producer) Write(topic string, partition int32) int64 {
 	key := fmt.Sprint(topic, "-", partition)
 	batch := kmsg.RecordBatch{Attributes: transactional, ProducerID: p.ProducerID, ProducerEpoch: p.epoch, FirstSequence: p.sequences[key]}
 	p.sequences[key]++
-	return p.stage.produce(&kmsg.ProduceRequest{TransactionID: &p.ID, Acks: -1}, topic, partition, encodeBatch(batch, 1, p.Stamp))
+	return p.stage.produce(&kmsg.ProduceRequest{TransactionID: &p.ID}, topic, partition, encodeBatch(batch, 1, p.Stamp))
 }
 
 // Open is Add and Write: what a well-behaved client does.
@@ -156,14 +157,16 @@ func (p *Producer) writeMarker(topic string, partition, coordinatorEpoch int32) 
 // Plain appends records outside any transaction and returns the offset after the last.
 func (s *Stage) Plain(topic string, partition int32, records int) int64 {
 	s.t.Helper()
-	return s.produce(&kmsg.ProduceRequest{Acks: -1}, topic, partition, plainBatch(records)) + int64(records)
+	return s.produce(&kmsg.ProduceRequest{}, topic, partition, plainBatch(records)) + int64(records)
 }
 
 // Unreplicated appends records with acks=1 straight to a leader, so it works while others are frozen.
 func (s *Stage) Unreplicated(leader int32, topic string, records int) {
 	s.t.Helper()
+	// franz-go overwrites a request's acks with its client's.
+	client := s.Client(kgo.SeedBrokers(s.Addrs[leader]), kgo.MaxVersions(stagingVersions()), kgo.DisableIdempotentWrite(), kgo.RequiredAcks(kgo.LeaderAck()))
 	s.retry(func(ctx context.Context) error {
-		_, err := s.produceAt(ctx, leader, &kmsg.ProduceRequest{Acks: 1}, topic, 0, plainBatch(records))
+		_, err := produceAt(ctx, client.SeedBrokers()[0], &kmsg.ProduceRequest{}, topic, 0, plainBatch(records))
 		return err
 	})
 }
@@ -173,21 +176,17 @@ func (s *Stage) produce(req *kmsg.ProduceRequest, topic string, partition int32,
 	s.retry(func(ctx context.Context) error {
 		leader, err := s.leader(ctx, topic, partition)
 		if err == nil {
-			offset, err = s.produceAt(ctx, leader, req, topic, partition, batch)
+			offset, err = produceAt(ctx, s.raw.Broker(int(leader)), req, topic, partition, batch)
 		}
 		return err
 	})
 	return offset
 }
 
-func (s *Stage) produceAt(ctx context.Context, broker int32, req *kmsg.ProduceRequest, topic string, partition int32, batch []byte) (int64, error) {
+func produceAt(ctx context.Context, broker *kgo.Broker, req *kmsg.ProduceRequest, topic string, partition int32, batch []byte) (int64, error) {
 	req.TimeoutMillis = 10000
 	req.Topics = []kmsg.ProduceRequestTopic{{Topic: topic, Partitions: []kmsg.ProduceRequestTopicPartition{{Partition: partition, Records: batch}}}}
-	client := s.raw // franz-go overwrites the request's acks with the client's.
-	if req.Acks == 1 {
-		client = s.leaderAck
-	}
-	resp, err := req.RequestWith(ctx, client.Broker(int(broker)))
+	resp, err := req.RequestWith(ctx, broker)
 	if err != nil {
 		return 0, err
 	}

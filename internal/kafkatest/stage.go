@@ -23,24 +23,26 @@ type Stage struct {
 	Addrs []string
 	Admin *kadm.Client
 
-	t         testing.TB
-	raw       *kgo.Client
-	leaderAck *kgo.Client
+	t   testing.TB
+	raw *kgo.Client
 }
 
 // NewStage stages on the cluster at addrs.
 func NewStage(t testing.TB, addrs []string) *Stage {
-	// Later versions make the broker add partitions itself, which no hang survives.
+	s := &Stage{t: t, Addrs: addrs}
+	s.raw = s.Client(kgo.MaxVersions(stagingVersions()))
+	s.Admin = kadm.NewClient(s.raw)
+	return s
+}
+
+// stagingVersions avoids the versions in which the broker adds partitions itself, which no hang survives.
+func stagingVersions() *kversion.Versions {
 	versions := kversion.Stable()
 	versions.SetMaxKeyVersion(int16(kmsg.Produce), 11)
 	versions.SetMaxKeyVersion(int16(kmsg.AddPartitionsToTxn), 3)
 	versions.SetMaxKeyVersion(int16(kmsg.TxnOffsetCommit), 3)
 	versions.SetMaxKeyVersion(int16(kmsg.EndTxn), 3)
-	s := &Stage{t: t, Addrs: addrs}
-	s.raw = s.Client(kgo.MaxVersions(versions))
-	s.leaderAck = s.Client(kgo.MaxVersions(versions), kgo.DisableIdempotentWrite(), kgo.RequiredAcks(kgo.LeaderAck()))
-	s.Admin = kadm.NewClient(s.raw)
-	return s
+	return versions
 }
 
 // For returns the same stage, reporting to a subtest.

@@ -40,6 +40,11 @@ func (r *round) checkStability() {
 			held[p.Number] = true
 		}
 	}
+	for i, hold := range r.snap.Held { // The first page of a hang must name its groups.
+		if p := r.snap.Layout.Partition(i); hold.Orphaned && p.Topic == snapshot.OffsetsTopic {
+			held[p.Number] = true
+		}
+	}
 
 	groups := map[string]*snapshot.Group{}
 	var suspects []string
