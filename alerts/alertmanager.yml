@@ -6,7 +6,7 @@ route:
   # One group per cluster and severity, so that a job that holds 100 partitions is one notification.
   group_by: [job, cluster, severity]
   # Both waits count towards the 15 s: the second when another incident is already firing.
-  group_wait: 1s
+  group_wait: 500ms
   group_interval: 2s
   repeat_interval: 4h
   routes:

@@ -144,3 +144,82 @@ func TestStaleMetadataDoesNotOverwriteNewer(t *testing.T) {
 	require.NoError(t, cluster.Server.MoveTopicPartition("t1", 0, 2)) // to force a refresh
 	require.Equal(t, "t1", exporter.Scrape().Label("topic", "partition_unreadable"))
 }
+
+// metadataFrom answers the requests that it applies to with the cluster's metadata, changed.
+func metadataFrom(t *testing.T, cluster *kafkatest.Fake, applies func(*kmsg.MetadataRequest) bool, change func(*kmsg.MetadataResponse)) {
+	all, err := kmsg.NewPtrMetadataRequest().RequestWith(t.Context(), cluster.Client())
+	require.NoError(t, err)
+	change(all)
+	kafkatest.Answer(cluster, func(req *kmsg.MetadataRequest) kmsg.Response {
+		if !applies(req) {
+			return nil
+		}
+		resp := *all
+		if req.Topics != nil {
+			resp.Topics = nil
+		}
+		for _, asked := range req.Topics {
+			answer := kmsg.MetadataResponseTopic{Topic: asked.Topic, ErrorCode: kerr.UnknownTopicOrPartition.Code}
+			for _, topic := range all.Topics {
+				if *topic.Topic == *asked.Topic {
+					answer = topic
+				}
+			}
+			resp.Topics = append(resp.Topics, answer)
+		}
+		return &resp
+	})
+}
+
+func TestADeposedLeaderThatDoesNotKnowItProvesNoHang(t *testing.T) {
+	cluster := heldCluster(t)
+	forgetTransactions(cluster)
+	metadataFrom(t, cluster, func(req *kmsg.MetadataRequest) bool { return req.Topics != nil && cluster.Server.CurrentNode() == 2 },
+		func(resp *kmsg.MetadataResponse) {
+			for _, topic := range resp.Topics {
+				if *topic.Topic == "t0" {
+					topic.Partitions[0].Leader = 2
+					topic.Partitions[0].LeaderEpoch++
+				}
+			}
+		})
+	page := watch(t, cluster).UntilSeries(blocker, "topic", "t1", "cause", "hanging")
+	require.Equal(t, "unknown", page.Label("cause", blocker, "topic", "t0"))
+}
+
+func TestAnOfflineCoordinatorIsNotAnEmptyOne(t *testing.T) {
+	for topic, collector := range map[string]string{"__consumer_offsets": "groups", "__transaction_state": "transactions"} {
+		cluster := heldCluster(t)
+		metadataFrom(t, cluster, func(*kmsg.MetadataRequest) bool { return true }, func(resp *kmsg.MetadataResponse) {
+			resp.Topics = append(resp.Topics, kmsg.MetadataResponseTopic{Topic: &topic, Partitions: []kmsg.MetadataResponseTopicPartition{{Leader: -1}}})
+		})
+		require.Zero(t, watch(t, cluster, "--topic.exclude=^__").Scrape().Value("collector_success", "collector", collector))
+	}
+}
+
+func TestAHeavyRequestThatTimesOutLeavesItsBrokerUp(t *testing.T) {
+	for _, heavy := range []kmsg.Key{kmsg.DescribeProducers, kmsg.ListTransactions} {
+		t.Run(heavy.Name(), func(t *testing.T) {
+			t.Parallel()
+			cluster := heldCluster(t, kfake.SleepOutOfOrder())
+			exporter := watch(t, cluster)
+			exporter.UntilSeries(blocker)
+			kafkatest.Answer(cluster, func(req kmsg.Request) kmsg.Response {
+				if req.Key() == int16(heavy) {
+					cluster.Server.SleepControl(func() { time.Sleep(3 * time.Second) })
+				}
+				return nil
+			})
+			var page exportertest.Page
+			for range 4 {
+				page = exporter.Scrape()
+				require.Len(t, page.Find(blocker, "cause", "ongoing"), 3)
+				require.EqualValues(t, 1, page.Value("up"))
+			}
+			paced := heavy == kmsg.ListTransactions
+			require.Equal(t, paced, page.Value("listing_pause_seconds") > 0)
+			require.Equal(t, paced, page.Value("collector_success", "collector", "transactions") == 0, "the failure stands between listings")
+			require.Equal(t, !paced, page.Has("open_transactions"))
+		})
+	}
+}

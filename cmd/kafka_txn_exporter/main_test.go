@@ -184,7 +184,6 @@ func TestScrapeTimeout(t *testing.T) {
 	for header, want := range map[string]time.Duration{
 		"": 10 * time.Second, "4": 3500 * time.Millisecond, "0.5": 250 * time.Millisecond, "1e300": 10 * time.Second, "NaN": 10 * time.Second, "-1": 10 * time.Second,
 	} {
-		req := &http.Request{Header: http.Header{"X-Prometheus-Scrape-Timeout-Seconds": {header}}}
-		require.Equal(t, want, scrapeTimeout(req, 10*time.Second), header)
+		require.Equal(t, want, scrapeTimeout(header, 10*time.Second), header)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-kit/log/level"
@@ -63,10 +64,16 @@ func serve(ctx context.Context, cluster collector.Source, cfg *config) error {
 func metricsHandler(kafka *collector.Collector, limit time.Duration) http.Handler {
 	own := prometheus.NewRegistry()
 	own.MustRegister(versioncollector.NewCollector(program), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	// A scrape that names no timeout takes the last one named, because Prometheus may join its collection.
+	var timeout atomic.Int64
+	timeout.Store(int64(limit))
 	// gzhttp compresses several times faster than the gzip that promhttp would use.
 	return gzhttp.GzipHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if header := r.Header.Get("X-Prometheus-Scrape-Timeout-Seconds"); header != "" {
+			timeout.Store(int64(scrapeTimeout(header, limit)))
+		}
 		gather := prometheus.GathererFunc(func() ([]*dto.MetricFamily, error) {
-			measured := kafka.Scrape(scrapeTimeout(r, limit))
+			measured := kafka.Scrape(time.Duration(timeout.Load()))
 			families, err := own.Gather()
 			return slices.Concat(measured, families), err
 		})
@@ -75,8 +82,8 @@ func metricsHandler(kafka *collector.Collector, limit time.Duration) http.Handle
 }
 
 // scrapeTimeout is the smaller of the flag and what Prometheus will wait, less a margin.
-func scrapeTimeout(r *http.Request, limit time.Duration) time.Duration {
-	seconds, _ := strconv.ParseFloat(r.Header.Get("X-Prometheus-Scrape-Timeout-Seconds"), 64)
+func scrapeTimeout(header string, limit time.Duration) time.Duration {
+	seconds, _ := strconv.ParseFloat(header, 64)
 	if seconds > 0 && seconds < (limit+timeoutMargin).Seconds() {
 		patience := time.Duration(seconds * float64(time.Second))
 		return min(limit, max(patience-timeoutMargin, patience/2))

@@ -1,6 +1,7 @@
 package diagnosis
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -20,22 +21,21 @@ type groupMemory struct {
 type reader struct {
 	topic     *topicMemory
 	readAt    time.Time
-	positions []position // by partition
+	positions []position // one per commit
 	consumed  int64
 	dirt      dirt
 }
 
 // position is a group's place in one partition.
 type position struct {
-	committed bool
-	offset    int64
+	snapshot.Commit
 	// markersTo: the offsets from the commit up to here were put down to markers.
 	markersTo int64
 	hw        int64 // as last read
 }
 
 // unread is the first offset that may hold a record for the group.
-func (p *position) unread() int64 { return max(p.offset, p.markersTo) }
+func (p *position) unread() int64 { return max(p.Offset, p.markersTo) }
 
 func (d *Diagnoser) reportGroups(snap *snapshot.Snapshot) {
 	d.doubtful = nil
@@ -118,26 +118,33 @@ func (d *Diagnoser) followGroup(snap *snapshot.Snapshot, group *snapshot.Group, 
 
 // advance takes in new commits. aboveLSO: one of them moved forward into what a transaction withholds.
 func (r *reader) advance(commits []snapshot.Commit, offsets []snapshot.Offsets) (moved, aboveLSO bool) {
-	r.positions = resize(r.positions, len(offsets))
-	for p := range r.positions {
-		for len(commits) > 0 && int(commits[0].Partition) < p {
-			commits = commits[1:]
+	for len(commits) > 0 && int(commits[len(commits)-1].Partition) >= len(offsets) { // newer than the metadata
+		commits = commits[:len(commits)-1]
+	}
+	if !slices.EqualFunc(r.positions, commits, func(p position, c snapshot.Commit) bool { return p.Partition == c.Partition }) {
+		former := r.positions
+		r.positions, moved = make([]position, len(commits)), true
+		for n, commit := range commits {
+			r.positions[n].Commit = commit
+			if at, found := slices.BinarySearchFunc(former, commit.Partition, func(p position, number int32) int {
+				return cmp.Compare(p.Partition, number)
+			}); found {
+				r.positions[n] = former[at]
+			}
 		}
-		position := &r.positions[p]
-		if len(commits) == 0 || int(commits[0].Partition) != p {
-			position.committed = false
+	}
+	for n, commit := range commits {
+		position, o := &r.positions[n], offsets[commit.Partition]
+		switch {
+		case commit.Offset > position.Offset:
+			r.consumed += commit.Offset - position.Offset
+			aboveLSO = aboveLSO || o.Readable && o.LSO < commit.Offset && commit.Offset <= o.HW
+		case commit.Offset < position.Offset:
+			position.markersTo = 0
+		default:
 			continue
 		}
-		offset, o := commits[0].Offset, offsets[p]
-		if position.committed && offset > position.offset {
-			r.consumed += offset - position.offset
-			aboveLSO = aboveLSO || o.Readable && o.LSO < offset && offset <= o.HW
-		}
-		if !position.committed || offset < position.offset {
-			position.markersTo = 0
-		}
-		moved = moved || !position.committed || offset != position.offset
-		position.committed, position.offset = true, offset
+		position.Offset, moved = commit.Offset, true
 	}
 	return moved, aboveLSO
 }

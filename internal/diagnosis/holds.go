@@ -8,8 +8,12 @@ import (
 	"kafka_txn_exporter/internal/snapshot"
 )
 
-// proofGap separates the two complete views that prove a hang.
-const proofGap = time.Second
+const (
+	// proofGap separates the two complete views that prove a hang.
+	proofGap = time.Second
+	// hangMemory is how long a hang is taken to last, wherever its LSO goes, while its producers cannot be read.
+	hangMemory = 30 * time.Second
+)
 
 // holdMemory is one blocker's hold on one partition.
 type holdMemory struct {
@@ -21,6 +25,7 @@ type holdMemory struct {
 	lastSeen  time.Time
 	stoppedBy time.Time // when the LSO was first read at this place
 
+	namedAt       time.Time // when the partition last showed its blocker
 	orphanedSince time.Time
 	orphanedUnder leaders
 	stuckSince    time.Time
@@ -46,6 +51,7 @@ type sighting struct {
 }
 
 func (d *Diagnoser) reportHolds(snap *snapshot.Snapshot) {
+	d.report.Holds = make([]Hold, 0, len(snap.Held))
 	for p, hold := range d.holds {
 		switch i, watched := snap.Layout.Index(p); {
 		case !watched || d.topics[p.Topic] != hold.topic:
@@ -72,7 +78,7 @@ func (d *Diagnoser) reportHolds(snap *snapshot.Snapshot) {
 
 // coverers are the transactions seen open in this collection, by each partition that they list.
 func (d *Diagnoser) coverers() map[snapshot.Partition][]*txnMemory {
-	coverers := map[snapshot.Partition][]*txnMemory{}
+	coverers := make(map[snapshot.Partition][]*txnMemory, len(d.holds))
 	for _, txn := range d.txns {
 		if d.openNow(txn) {
 			for _, p := range txn.Partitions {
@@ -85,7 +91,7 @@ func (d *Diagnoser) coverers() map[snapshot.Partition][]*txnMemory {
 
 func (d *Diagnoser) follow(s sighting, coverers []*txnMemory, readAt time.Time) {
 	hold := d.holds[s.partition]
-	if hold != nil && !hold.continuesIn(s) {
+	if hold != nil && !hold.continuesIn(s, d.now) {
 		d.end(s.partition, hold, s.Held)
 		hold = nil
 	}
@@ -103,7 +109,7 @@ func (d *Diagnoser) follow(s sighting, coverers []*txnMemory, readAt time.Time) 
 	}
 	hold.lso, hold.lastSeen = s.offsets.LSO, d.now
 	if s.blocker.Known {
-		hold.blocker.Producer = s.blocker
+		hold.blocker.Producer, hold.namedAt = s.blocker, d.now
 	}
 
 	e := evidence{
@@ -126,12 +132,14 @@ func (d *Diagnoser) follow(s sighting, coverers []*txnMemory, readAt time.Time) 
 }
 
 // continuesIn goes by the blocker where it is known, because retention can move the LSO of a hang.
-func (h *holdMemory) continuesIn(s sighting) bool {
+func (h *holdMemory) continuesIn(s sighting, now time.Time) bool {
 	switch {
 	case s.Released:
 		return false
 	case s.ProducersRead && h.blocker.Producer.Known:
 		return s.blocker.Known && s.blocker.Value.Same(h.blocker.Producer.Value)
+	case !h.orphanedSince.IsZero() && now.Sub(h.namedAt) < hangMemory:
+		return true
 	default:
 		return s.offsets.LSO == h.lso && s.offsets.LSO < s.offsets.LEO
 	}

@@ -198,3 +198,36 @@ func TestAnOlderStateDoesNotOverwriteANewer(t *testing.T) {
 	snap.Coordinators.Transactions = []snapshot.Transaction{stale}
 	require.Equal(t, known(interval), w.Diagnose(snap).Transactions[0].Completing)
 }
+
+func TestUsualIsLearnedWhenScrapesAreTooFarApartToCheckAClock(t *testing.T) {
+	w := newWorld(1)
+	w.after(0)
+	var last Hold
+	for range 4 {
+		w.open(1, 0, 15*time.Minute)
+		for range 10 {
+			last = holdOn(w.after(30*second), 0)
+		}
+		w.end(1, true)
+	}
+	require.True(t, last.Usual.Known)
+	require.False(t, last.Late)
+}
+
+func TestAHangOutlastsRetentionAndAFailedReadTogether(t *testing.T) {
+	w := newWorld(1)
+	w.write(firstHung, 0)
+	w.after(0)
+	w.after(interval)
+	w.logs[0].start = w.logs[0].end
+	w.failing("producers")
+	w.after(interval)
+	w.failing()
+	hold := holdOn(w.after(interval), 0)
+	require.Equal(t, Hanging, hold.Cause)
+	require.Equal(t, 3*interval, hold.Duration)
+
+	w.mark(firstHung, 0)
+	w.failing("producers")
+	require.Empty(t, w.after(hangMemory).Holds, "but not for ever")
+}

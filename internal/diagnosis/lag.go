@@ -46,9 +46,10 @@ func (d *Diagnoser) keepTimelines() {
 	for _, group := range d.groups {
 		for _, r := range group.readers {
 			r.topic.consumed = true
-			for p := range min(len(r.positions), len(r.topic.timelines)) {
-				if t := &r.topic.timelines[p]; r.positions[p].committed {
-					t.needed = min(t.needed, r.positions[p].unread())
+			for _, position := range r.positions {
+				if int(position.Partition) < len(r.topic.timelines) {
+					t := &r.topic.timelines[position.Partition]
+					t.needed = min(t.needed, position.unread())
 				}
 			}
 		}
@@ -58,33 +59,31 @@ func (d *Diagnoser) keepTimelines() {
 // lag splits a group's lag at the LSO, and ages its oldest unread record.
 func (d *Diagnoser) lag(r *reader, topic string, offsets []snapshot.Offsets) Maybe[Lag] {
 	lag, now := known(Lag{OldestUnread: Maybe[time.Duration]{Known: d.Freshness}}), d.instant()
-	for p, o := range offsets {
-		position := &r.positions[p]
-		if !position.committed {
-			continue
-		}
+	for n := range r.positions {
+		position := &r.positions[n]
+		o := offsets[position.Partition]
 		if !o.Readable {
 			lag.Known = false
 			continue
 		}
-		lag.Value.Readable += max(o.LSO-position.offset, 0)
-		lag.Value.Withheld += max(o.HW-max(o.LSO, position.offset), 0)
+		lag.Value.Readable += max(o.LSO-position.Offset, 0)
+		lag.Value.Withheld += max(o.HW-max(o.LSO, position.Offset), 0)
 		if !d.Freshness {
 			continue
 		}
 
 		// Consumers commit the offset after their last record, which leaves the markers behind it as lag.
-		behind := o.HW - position.offset
+		behind := o.HW - position.Offset
 		if static := o.HW == position.hw && o.LSO == o.HW; static && behind > 0 && behind <= d.MarkerAllowance {
 			if r.topic.transactional {
 				position.markersTo = o.HW
 			} else if d.now.Sub(r.topic.doubtedAt) > doubtEvery && len(d.doubtful) < maxDoubts {
 				r.topic.doubtedAt = d.now
-				d.doubtful = append(d.doubtful, snapshot.Partition{Topic: topic, Number: int32(p)})
+				d.doubtful = append(d.doubtful, snapshot.Partition{Topic: topic, Number: position.Partition})
 			}
 		}
 		if position.hw = o.HW; position.unread() < o.HW {
-			age, atLeast := r.topic.timelines[p].age(position.unread(), now)
+			age, atLeast := r.topic.timelines[position.Partition].age(position.unread(), now)
 			lag.Value.OldestUnread.Value = max(lag.Value.OldestUnread.Value, age)
 			lag.Value.AtLeast = lag.Value.AtLeast || atLeast
 		}

@@ -108,8 +108,9 @@ func (d *Diagnoser) end(p snapshot.Partition, hold *holdMemory, after *snapshot.
 		hold.topic.late.count(outcome, length)
 	}
 	timeout := hold.blocker.Timeout
+	seenInPart := !began.Equal(verified) && hold.txn.birth.notBefore.IsZero() // It began before the exporter did.
 	if hold.abnormal || outcome == Aborted || outcome == TimedOut ||
-		timeout.Known && 2*length >= timeout.Value || !began.Equal(verified) {
+		timeout.Known && 2*length >= timeout.Value || seenInPart {
 		return
 	}
 	if hold.topic.lengths == nil {

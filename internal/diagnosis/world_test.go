@@ -62,7 +62,9 @@ func (w *world) failing(reads ...string) {
 	w.fails = func(read string) bool { return slices.Contains(reads, read) }
 }
 
-func partition(n int) snapshot.Partition { return snapshot.Partition{Topic: topicName, Number: int32(n)} }
+func partition(n int) snapshot.Partition {
+	return snapshot.Partition{Topic: topicName, Number: int32(n)}
+}
 
 // open adds a partition to a producer's transaction, beginning one if need be, and writes to it.
 func (w *world) open(producer int64, p int, timeout time.Duration) {

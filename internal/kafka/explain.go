@@ -44,9 +44,9 @@ func (b *Broker) explain(err error) error {
 		return errors.New("the broker's certificate has expired or is not yet valid")
 	case errors.As(err, &notTLS):
 		return errors.New("the port does not speak TLS: turn TLS off, or use the broker's TLS listener")
-	case errors.Is(err, kafkago.SASLAuthenticationFailed):
+	case b.security.SASL != nil && errors.Is(err, kafkago.SASLAuthenticationFailed):
 		return fmt.Errorf("SASL %s authentication failed: wrong username, password or token", b.security.SASL.Name())
-	case errors.Is(err, kafkago.UnsupportedSASLMechanism):
+	case b.security.SASL != nil && errors.Is(err, kafkago.UnsupportedSASLMechanism):
 		return fmt.Errorf("the listener does not offer SASL %s", b.security.SASL.Name())
 	case errors.Is(err, kafkago.IllegalSASLState):
 		return errors.New("the listener does not use SASL: turn SASL off, or use the broker's SASL listener")

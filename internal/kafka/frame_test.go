@@ -80,12 +80,13 @@ func impostor(t *testing.T, reply []byte) *Broker {
 
 func TestNonsenseOnThePortIsNamedAndCostsNoMemory(t *testing.T) {
 	for want, reply := range map[string][]byte{
-		"an HTTP server":        []byte("HTTP/1.1 400 Bad Request\r\nConnection: close\r\n\r\n"),
-		"expects TLS":           {0x15, 0x03, 0x03, 0, 2, 2, 0x50},
-		"not Kafka's protocol":  []byte("SSH-2.0-OpenSSH_9.2\r\n"),
-		"too large":             {0x7f, 0xff, 0xff, 0xff, 0, 0, 0, 1},
-		"connection was closed": frame(1, make([]byte, 1000))[:20],
-		"malformed ApiVersions": frame(1, []byte{0, 0, 0x7f, 0xff, 0xff, 0xff}), // two billion entries
+		"an HTTP server":             []byte("HTTP/1.1 400 Bad Request\r\nConnection: close\r\n\r\n"),
+		"expects TLS":                {0x15, 0x03, 0x03, 0, 2, 2, 0x50},
+		"not Kafka's protocol":       []byte("SSH-2.0-OpenSSH_9.2\r\n"),
+		"too large":                  {0x7f, 0xff, 0xff, 0xff, 0, 0, 0, 1},
+		"connection was closed":      frame(1, make([]byte, 1000))[:20],
+		"SASL Authentication Failed": frame(1, []byte{0, 58, 0, 0, 0, 0}),            // though none was tried
+		"malformed ApiVersions":      frame(1, []byte{0, 0, 0x7f, 0xff, 0xff, 0xff}), // two billion entries
 	} {
 		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
 		broker := impostor(t, reply)

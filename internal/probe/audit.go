@@ -19,7 +19,7 @@ var errNoTopicWatched = errors.New("--topic.filter and --topic.exclude leave no 
 // audit is what is read on a slow cadence. Its results stand until the next one.
 type audit struct {
 	at           time.Time
-	problems     map[snapshot.Problem]struct{}
+	problems     problemSet
 	settings     []snapshot.Setting
 	unreadTopics map[string]bool // DescribeProducers is refused there
 	surveyed     int             // where the survey goes on
@@ -33,7 +33,7 @@ func (r *round) runAudit() {
 	}
 	if time.Since(a.at) >= r.AuditInterval && len(answering(r.members())) > 0 {
 		others := r.problems
-		r.problems, a.unreadTopics = map[snapshot.Problem]struct{}{}, map[string]bool{}
+		r.problems, a.unreadTopics = problemSet{}, map[string]bool{}
 		r.sideStep(true, snapshot.CollectProducers, r.surveyProducers)
 		r.sideStep(true, snapshot.CollectTransactions, func() {
 			if b := r.anyBroker(); b != nil {
@@ -41,17 +41,28 @@ func (r *round) runAudit() {
 			}
 		})
 		r.sideStep(true, snapshot.CollectHangProof, func() {
-			if r.allIDsVisible() && r.metadata.stateLog == nil {
-				r.lookUp(snapshot.StateTopic)
+			if b := r.anyBroker(); b != nil && r.allIDsVisible() && r.metadata.stateLog == nil {
+				r.lookUp(b, snapshot.StateTopic)
 			}
 		})
 		r.sideStep(r.Groups, snapshot.CollectGroups, r.checkGroupAccess)
 		r.sideStep(r.Settings, snapshot.CollectSettings, r.readSettings)
-		// A passing failure of the main job counts once. Its own steps say whether it lasts.
 		maps.Copy(others, r.problems)
-		maps.DeleteFunc(r.problems, func(p snapshot.Problem, _ struct{}) bool {
-			return p.Reason == snapshot.Failed && p.Collector != snapshot.CollectSettings
-		})
+		for p := range maps.Clone(r.problems) {
+			if p.Reason != snapshot.Failed {
+				continue
+			}
+			// A check that failed has disproved nothing. The failure itself counts
+			// once, because the collector's own steps say whether it lasts.
+			for earlier := range a.problems {
+				if earlier.Collector == p.Collector && earlier.Reason != snapshot.Failed {
+					r.problems[earlier] = struct{}{}
+				}
+			}
+			if p.Collector != snapshot.CollectSettings {
+				delete(r.problems, p)
+			}
+		}
 		a.at, a.problems, r.problems = time.Now(), r.problems, others
 	}
 	maps.Copy(r.problems, a.problems)
@@ -62,8 +73,8 @@ func (r *round) runAudit() {
 func (r *round) explainNoTopics() {
 	if r.metadata.topics > 0 {
 		r.note(nil, errNoTopicWatched)
-	} else {
-		r.lookUp(madeUpID())
+	} else if b := r.anyBroker(); b != nil {
+		r.lookUp(b, madeUpID())
 	}
 }
 

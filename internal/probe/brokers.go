@@ -43,6 +43,20 @@ func answering(brokers []*broker) []*broker {
 	return slices.DeleteFunc(slices.Clone(brokers), func(b *broker) bool { return b.down != nil })
 }
 
+// anyBroker is a member that still answers, or nil.
+func (r *round) anyBroker() *broker {
+	if up := answering(r.members()); len(up) > 0 {
+		return up[0]
+	}
+	r.note(nil, errBrokerDown)
+	return nil
+}
+
+// anyLeaderless reports whether one of these partitions has no leader among the members.
+func (r *round) anyLeaderless(placements []snapshot.Placement) bool {
+	return slices.ContainsFunc(placements, func(p snapshot.Placement) bool { return r.brokers[p.Leader] == nil })
+}
+
 // ping finds out who answers, so that a silent broker costs one short wait and not one per step.
 func (r *round) ping(brokers []*broker) {
 	ctx, cancel := context.WithTimeout(r.ctx, r.remaining()/4)

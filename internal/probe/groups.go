@@ -2,6 +2,7 @@ package probe
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -15,9 +16,15 @@ const (
 	groupsPerFetch    = 2000 // keeps each reply to a modest size
 )
 
+var errOffsetsLogOffline = errors.New("a partition of " + snapshot.OffsetsTopic + " has no leader, so its groups cannot be seen")
+
 // readGroups reads the commits of every watched group from the broker that lists it.
 func (r *round) readGroups() {
 	r.snap.GroupsWhole, r.groupHome = true, map[string]*broker{}
+	if r.anyLeaderless(r.metadata.offsetsLog) { // Its groups are missing from the listings with no error.
+		r.snap.GroupsWhole = false
+		r.note(nil, errOffsetsLogOffline)
+	}
 	each(r.members(), func(b *broker) {
 		listing, ok := ask[*kmsg.ListGroupsResponse](r, b, &kmsg.ListGroupsRequest{})
 		if !ok || !r.accept(b, listing.ErrorCode) {
@@ -58,7 +65,7 @@ func commits(fetched *kmsg.OffsetFetchResponseGroup) []snapshot.GroupTopic {
 	for _, topic := range fetched.Topics {
 		all := make([]snapshot.Commit, 0, len(topic.Partitions))
 		for _, p := range topic.Partitions {
-			if p.ErrorCode == 0 && p.Offset >= 0 {
+			if p.ErrorCode == 0 && p.Partition >= 0 && p.Offset >= 0 {
 				all = append(all, snapshot.Commit{Partition: p.Partition, Offset: p.Offset})
 			}
 		}

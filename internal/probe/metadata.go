@@ -17,14 +17,15 @@ var errNoBrokersListed = errors.New("the metadata lists no brokers")
 
 // metadataCache is the last metadata read. A failed refresh keeps it.
 type metadataCache struct {
-	clusterID string
-	layout    *snapshot.Layout
-	led       shares               // every partition, by leader
-	stateLog  []snapshot.Placement // of __transaction_state, watched or not
-	topics    int                  // in the cluster, watched or not
-	offsets   int                  // partitions of __consumer_offsets, watched or not
+	clusterID  string
+	layout     *snapshot.Layout
+	led        shares               // every partition, by leader
+	stateLog   []snapshot.Placement // of __transaction_state, watched or not
+	topics     int                  // in the cluster, watched or not
+	offsetsLog []snapshot.Placement // of __consumer_offsets, watched or not
 
 	readAt   time.Time
+	resetAt  time.Time // when what was learned from errors was last forgotten
 	outdated bool
 	turn     int
 	// gone topics were disowned by their leader. sought ones were named by a
@@ -63,8 +64,8 @@ func (r *round) refreshMetadata(sources []*broker) {
 		}
 		r.adoptBrokers(resp.Brokers)
 		r.adoptTopics(resp.Topics)
-		if !m.outdated || m.sought == nil {
-			m.sought = map[string]bool{}
+		if time.Since(m.resetAt) > metadataMaxAge {
+			m.resetAt, m.sought = time.Now(), map[string]bool{}
 			for _, b := range r.brokers {
 				b.noLEO = false
 			}
@@ -80,7 +81,7 @@ func (r *round) adoptTopics(topics []kmsg.MetadataResponseTopic) {
 	if former == nil {
 		former = &snapshot.Layout{}
 	}
-	m.stateLog, m.topics = nil, len(topics)
+	m.stateLog, m.offsetsLog, m.topics = nil, nil, len(topics)
 	for _, topic := range topics {
 		if topic.Topic == nil || len(topic.Partitions) == 0 {
 			continue
@@ -90,7 +91,7 @@ func (r *round) adoptTopics(topics []kmsg.MetadataResponseTopic) {
 		case snapshot.StateTopic:
 			m.stateLog = placements(topic)
 		case snapshot.OffsetsTopic:
-			m.offsets = len(topic.Partitions)
+			m.offsetsLog = placements(topic)
 		}
 		if _, duplicate := layout.Topic(name); duplicate || !r.WatchTopic(name) {
 			continue
@@ -111,20 +112,6 @@ func (r *round) adoptTopics(topics []kmsg.MetadataResponseTopic) {
 		}
 	}
 	m.layout, m.led = layout, r.byLeader(layout, allOf(layout))
-}
-
-// lookUp reads one topic's metadata afresh, without creating it. That it does not exist is an answer too.
-func (r *round) lookUp(name string) (topic kmsg.MetadataResponseTopic, ok bool) {
-	source := r.anyBroker()
-	if source == nil {
-		return topic, false
-	}
-	resp, ok := ask[*kmsg.MetadataResponse](r, source, &kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{{Topic: &name}}})
-	if !ok || len(resp.Topics) != 1 {
-		return topic, false
-	}
-	topic = resp.Topics[0]
-	return topic, topic.ErrorCode == kerr.UnknownTopicOrPartition.Code || r.accept(nil, topic.ErrorCode)
 }
 
 func allOf(layout *snapshot.Layout) []snapshot.Index {

@@ -20,7 +20,10 @@ func (r *round) readOffsets() {
 	earlier := maps.Clone(r.problems)
 	if r.readEnds(); r.metadata.outdated {
 		r.problems = earlier
-		r.step(snapshot.CollectMetadata, func() { r.refreshMetadata(answering(r.members())) })
+		r.step(snapshot.CollectMetadata, func() {
+			r.refreshMetadata(answering(r.members()))
+			r.noteDown(r.members())
+		})
 		r.readEnds()
 	}
 
@@ -89,12 +92,12 @@ func (r *round) findStuckWatermarks() {
 	r.byLeader(r.snap.Layout, behind).each(func(b *broker, share []snapshot.Index) {
 		for _, pause := range watermarkPauses {
 			if len(share) == 0 || pause > r.remaining()/4 {
-				break
+				return
 			}
 			time.Sleep(pause)
 			var still []snapshot.Index
 			for n, hw := range r.listOffsets(b, r.snap.Layout, share, highWatermark) {
-				if hw <= r.snap.Offsets[share[n]].HW {
+				if hw != unread && hw <= r.snap.Offsets[share[n]].HW {
 					still = append(still, share[n])
 				}
 			}

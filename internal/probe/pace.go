@@ -17,6 +17,8 @@ type listingPace struct {
 	costs [3]time.Duration // the latest first
 	last  time.Time
 	pause time.Duration
+	// problems are those of the last listing, which stand until the next.
+	problems problemSet
 }
 
 func (p *listingPace) due(now time.Time) bool { return now.Sub(p.last) >= p.pause }

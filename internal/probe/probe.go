@@ -61,7 +61,7 @@ func (p *Probe) Collect(ctx context.Context, focus snapshot.Focus) *snapshot.Sna
 
 	r.sideStep(p.Replicas, snapshot.CollectReplicas, r.readFollowers)
 	r.runAudit()
-	r.sideStep(p.Groups, snapshot.CollectGroups, r.resolveDoubts)
+	r.sideStep(p.Groups, snapshot.CollectProducers, r.resolveDoubts)
 	r.sideStep(p.Groups, snapshot.CollectGroups, r.checkStability)
 	return r.finish()
 }

@@ -21,9 +21,7 @@ func (r *round) readProducers() {
 }
 
 // resolveDoubts looks for transactional producers where a small lag may be only markers.
-func (r *round) resolveDoubts() {
-	r.step(snapshot.CollectProducers, func() { r.describeProducers(r.indexes(r.focus.Doubtful), nil) })
-}
+func (r *round) resolveDoubts() { r.describeProducers(r.indexes(r.focus.Doubtful), nil) }
 
 // describeProducers asks the leaders, records the kinds of producer that each partition has, and
 // passes its transactional ones to found. found runs under the round's lock, and may be nil.

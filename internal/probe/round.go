@@ -28,11 +28,11 @@ type round struct {
 	groupHome map[string]*broker
 
 	mu       sync.Mutex // guards problems and snap while brokers are asked
-	problems map[snapshot.Problem]struct{}
+	problems problemSet
 }
 
 func newRound(ctx context.Context, p *Probe, focus snapshot.Focus) *round {
-	r := &round{Probe: p, ctx: ctx, focus: focus, problems: map[snapshot.Problem]struct{}{}}
+	r := &round{Probe: p, ctx: ctx, focus: focus, problems: problemSet{}}
 	r.snap = &snapshot.Snapshot{Time: time.Now(), Durations: map[snapshot.Collector]time.Duration{}}
 	for collector, enabled := range map[snapshot.Collector]bool{
 		snapshot.CollectMetadata: true, snapshot.CollectOffsets: true, snapshot.CollectProducers: true,
@@ -50,7 +50,7 @@ func (r *round) finish() *snapshot.Snapshot {
 	for _, b := range r.members() {
 		r.snap.Brokers = append(r.snap.Brokers, snapshot.Broker{ID: b.id, Addr: b.Addr, Up: b.down == nil})
 	}
-	r.snap.ClusterID, r.snap.OffsetsPartitions = r.metadata.clusterID, r.metadata.offsets
+	r.snap.ClusterID, r.snap.OffsetsPartitions = r.metadata.clusterID, len(r.metadata.offsetsLog)
 	r.snap.Problems = slices.Collect(maps.Keys(r.problems))
 	return r.snap
 }
@@ -61,7 +61,11 @@ func (r *round) step(collector snapshot.Collector, read func()) {
 	r.collector = collector
 	read()
 	r.collector = outer
-	r.snap.Durations[collector] += time.Since(start)
+	took := time.Since(start)
+	r.snap.Durations[collector] += took
+	if outer != "" {
+		r.snap.Durations[outer] -= took
+	}
 }
 
 // sideStep is a step that must not harm the main job: it gets half of the
@@ -99,7 +103,9 @@ func ask[Response kmsg.Response](r *round, b *broker, req kmsg.Request) (resp Re
 	reply, err := b.Request(ctx, req)
 	if err != nil {
 		r.note(b, err)
-		if !r.aside && !errors.Is(err, kafka.ErrUnsupported) {
+		// The cost of these two grows with what a broker stores, so they can fail on a healthy one.
+		heavy := req.Key() == int16(kmsg.ListTransactions) || req.Key() == int16(kmsg.DescribeProducers)
+		if !r.aside && !heavy && !errors.Is(err, kafka.ErrUnsupported) {
 			b.down = err
 		}
 		return resp, false
@@ -141,6 +147,14 @@ func (r *round) note(b *broker, err error) {
 		problem.Detail = fmt.Sprintf("%s: grant %s", refusal.Message, missingACL(r.collector, refusal))
 	}
 	r.locked(func() { r.problems[problem] = struct{}{} })
+}
+
+type problemSet map[snapshot.Problem]struct{}
+
+func (r *round) problemsOf(collector snapshot.Collector) problemSet {
+	own := maps.Clone(r.problems)
+	maps.DeleteFunc(own, func(p snapshot.Problem, _ struct{}) bool { return p.Collector != collector })
+	return own
 }
 
 func (r *round) locked(change func()) {

@@ -15,11 +15,9 @@ import (
 // After a failure the earlier values stand, so that a finding does not look fixed.
 func (r *round) readSettings() {
 	var settings []snapshot.Setting
-	whole := true
 	read := func(b *broker, resources []kmsg.DescribeConfigsRequestResource) {
 		resp, ok := ask[*kmsg.DescribeConfigsResponse](r, b, &kmsg.DescribeConfigsRequest{Resources: resources})
 		if !ok {
-			r.locked(func() { whole = false })
 			return
 		}
 		for _, resource := range resp.Resources {
@@ -43,8 +41,11 @@ func (r *round) readSettings() {
 	if r.metadata.stateLog != nil {
 		settings = append(settings, snapshot.Setting{Name: snapshot.StateLogReplicas, Number: fewestReplicas(r.metadata.stateLog)})
 	}
-	if !whole {
-		settings = append(settings, r.audit.settings...)
+	for problem := range r.problemsOf(snapshot.CollectSettings) {
+		if problem.Reason == snapshot.Failed {
+			settings = append(settings, r.audit.settings...)
+			break
+		}
 	}
 	r.audit.settings = lowest(settings)
 }

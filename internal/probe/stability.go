@@ -50,7 +50,7 @@ func (r *round) checkStability() {
 	var suspects []string
 	for g := range r.snap.Groups {
 		group := &r.snap.Groups[g]
-		suspect := unstable[group.Name] || len(held) > 0 && held[snapshot.OffsetsPartition(group.Name, r.metadata.offsets)]
+		suspect := unstable[group.Name] || len(held) > 0 && held[snapshot.OffsetsPartition(group.Name, len(r.metadata.offsetsLog))]
 		if group.Read && (routine || suspect) {
 			groups[group.Name] = group
 		}

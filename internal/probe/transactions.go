@@ -2,6 +2,7 @@ package probe
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -30,14 +31,13 @@ func (r *round) readTransactions() {
 		whole, cost := true, time.Duration(0)
 		if listing {
 			start := time.Now()
-			if listed, whole = r.listOpen(b); whole {
-				cost = time.Since(start) - b.roundTrip
-			}
+			listed, whole = r.listOpen(b)
+			cost = time.Since(start) - b.roundTrip // One that timed out was costly too.
 		}
 		described, complete := r.describe(b, listed, followed[b.id])
 		r.locked(func() {
 			view.Transactions = append(view.Transactions, described...)
-			view.Answered = view.Answered || whole && b.down == nil
+			view.Answered = view.Answered || listing && whole
 			view.Listed = view.Listed && whole && complete
 			costliest = max(costliest, cost)
 		})
@@ -45,11 +45,13 @@ func (r *round) readTransactions() {
 	view.To = time.Now()
 	if listing {
 		r.listing.record(view.From, costliest)
+		r.listing.problems = r.problemsOf(snapshot.CollectTransactions)
 	}
+	maps.Copy(r.problems, r.listing.problems)
 	view.ListingPause = r.listing.pause
 
 	// A coordinator that is offline is missing from the listings with no error.
-	if slices.ContainsFunc(r.metadata.stateLog, func(p snapshot.Placement) bool { return r.brokers[p.Leader] == nil }) {
+	if r.anyLeaderless(r.metadata.stateLog) {
 		view.Listed = false
 		r.note(nil, errStateLogOffline)
 		r.metadata.outdate()

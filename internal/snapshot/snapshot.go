@@ -110,7 +110,7 @@ type Group struct {
 // GroupTopic is a group's commits on one topic.
 type GroupTopic struct {
 	Topic   string
-	Commits []Commit
+	Commits []Commit // by ascending partition
 }
 
 // Commit is a committed offset.

@@ -40,7 +40,7 @@ type Coordinators struct {
 	From, To time.Time
 	// Transactions has the open ones, and the followed ones whatever their state.
 	Transactions []Transaction
-	// Answered: at least one coordinator did.
+	// Answered: at least one coordinator listed its transactions in this collection.
 	Answered bool
 	// Listed: in this collection, every coordinator listed and described its open transactions.
 	Listed bool
