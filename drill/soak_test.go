@@ -35,6 +35,7 @@ func TestSoak(t *testing.T) {
 	for _, topic := range []string{"streams", "flink", "cadence", "spring", "replay", "recreated"} {
 		cluster.Topic("soak."+topic, 4)
 	}
+	requireWrongClock(t, cluster, 2)
 	s := startStack(t, cluster.Stage, stackOptions{
 		lanes: []lane{{name: "soak", topics: ".*"}},
 		userRules: `[{alert: PlainGap, expr: kafka_txn_partition_gap_offsets > 0, for: 30s, labels: {severity: info}},
@@ -75,6 +76,19 @@ func TestSoak(t *testing.T) {
 	firings, scrapes := s.countFirings(t, "PlainGap", start)
 	t.Logf(`"gap > 0 for 30 s" fired %d times, and was firing for %d partition-scrapes`, firings, scrapes)
 	require.Empty(t, s.notifications("soak")[len(learning):])
+}
+
+// requireWrongClock has a broker stamp a record, to see that faketime took hold.
+func requireWrongClock(t *testing.T, cluster *kafkatest.Cluster, broker int32) {
+	cluster.TopicOn("clock", broker)
+	cluster.SetTopicConfig("clock", "message.timestamp.type", "LogAppendTime")
+	time.Sleep(2 * time.Second) // for the setting to reach it
+	cluster.Plain("clock", 0, 1)
+	stamped, err := cluster.Admin.ListOffsetsAfterMilli(t.Context(), 1, "clock")
+	require.NoError(t, err)
+	require.Equal(t, 10*time.Minute, time.Since(time.UnixMilli(stamped["clock"][0].Timestamp)).Round(time.Minute))
+	cluster.DeleteTopic("clock")
+	t.Logf("broker %d is ten minutes behind", broker)
 }
 
 func healthyJobs(stage *kafkatest.Stage) (loads []*kafkatest.Load) {

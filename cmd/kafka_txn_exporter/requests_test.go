@@ -19,8 +19,8 @@ import (
 )
 
 // forgetTransactions makes every open transaction look like a hang.
-func forgetTransactions(cluster *kafkatest.Fake) (stop func()) {
-	return kafkatest.Answer(cluster, func(*kmsg.ListTransactionsRequest) kmsg.Response { return &kmsg.ListTransactionsResponse{} })
+func forgetTransactions(cluster *kafkatest.Fake) {
+	kafkatest.Answer(cluster, func(*kmsg.ListTransactionsRequest) kmsg.Response { return &kmsg.ListTransactionsResponse{} })
 }
 
 func TestOnlyReadsAreSent(t *testing.T) {

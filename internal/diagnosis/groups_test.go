@@ -60,7 +60,7 @@ func TestMarkersAreOnlyExcusedOnTransactionalTopics(t *testing.T) {
 	w.open(1, 0, time.Minute)
 	w.standing()
 	require.Positive(t, w.standing().Lag.Value.OldestUnread.Value, "withheld records are no markers")
-	w.end(1, true)
+	w.end(true)
 	w.standing()
 	require.Zero(t, w.standing().Lag.Value.OldestUnread.Value)
 }
@@ -93,7 +93,7 @@ func TestAnUnreadablePartitionIsNeitherADropNorASpike(t *testing.T) {
 		w.logs[1].end += 10
 		blind := scrape == 3 || scrape == 4
 		reads := 0
-		w.fails = func(read string) bool { reads++; return blind && reads == 1 }
+		w.fails = func(string) bool { reads++; return blind && reads == 1 }
 		report := w.after(interval)
 		require.Equal(t, !blind, report.Groups[0].Topics[0].Lag.Known)
 		if blind {

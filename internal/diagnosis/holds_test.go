@@ -112,7 +112,7 @@ func (w *world) cycle(length, timeout time.Duration, commit bool) (last Hold) {
 	for range length / interval {
 		last = holdOn(w.after(interval), 0)
 	}
-	w.end(1, commit)
+	w.end(commit)
 	w.after(second)
 	return last
 }
@@ -142,10 +142,10 @@ func TestUsualIsLearnedFromOrdinaryHoldsOnly(t *testing.T) {
 
 func TestOutcomesAreNeverGuessed(t *testing.T) {
 	for outcome, end := range map[Outcome]func(*world){
-		Committed:      func(w *world) { w.end(1, true) },
-		Aborted:        func(w *world) { w.end(1, false) },
-		TimedOut:       func(w *world) { w.after(time.Minute); w.end(1, false) },
-		OutcomeUnknown: func(w *world) { w.end(1, false); w.open(1, 1, time.Minute) },
+		Committed:      func(w *world) { w.end(true) },
+		Aborted:        func(w *world) { w.end(false) },
+		TimedOut:       func(w *world) { w.after(time.Minute); w.end(false) },
+		OutcomeUnknown: func(w *world) { w.end(false); w.open(1, 1, time.Minute) },
 	} {
 		w := newWorld(2)
 		w.after(0)
@@ -164,7 +164,7 @@ func TestWithoutProducersALaterTransactionIsNotTheBlocker(t *testing.T) {
 	w.open(1, 0, time.Hour)
 	require.Equal(t, "id-1", holdOn(w.after(0), 0).Blocker.TransactionalID, "nothing speaks against it yet")
 	for n := range 3 {
-		w.end(1, true)
+		w.end(true)
 		w.now = w.now.Add(second)
 		w.open(1, 0, time.Hour)
 		hold := holdOn(w.after(4*second), 0)
@@ -208,7 +208,7 @@ func TestUsualIsLearnedWhenScrapesAreTooFarApartToCheckAClock(t *testing.T) {
 		for range 10 {
 			last = holdOn(w.after(30*second), 0)
 		}
-		w.end(1, true)
+		w.end(true)
 	}
 	require.True(t, last.Usual.Known)
 	require.False(t, last.Late)

@@ -110,9 +110,10 @@ func (w *world) mark(producer int64, p int) {
 	log.end++
 }
 
-func (w *world) end(producer int64, commit bool) {
-	for w.txns[producer].State.Open() {
-		w.step(producer, commit)
+// end finishes the transaction of producer 1.
+func (w *world) end(commit bool) {
+	for w.txns[1].State.Open() {
+		w.step(1, commit)
 	}
 }
 

@@ -16,9 +16,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-func frame(correlationID int32, body []byte) []byte {
+// frame wraps a reply to the first request on a connection.
+func frame(body []byte) []byte {
 	header := binary.BigEndian.AppendUint32(nil, uint32(len(body)+4))
-	return append(binary.BigEndian.AppendUint32(header, uint32(correlationID)), body...)
+	return append(binary.BigEndian.AppendUint32(header, 1), body...)
 }
 
 func allocatedBy(work func()) uint64 {
@@ -40,10 +41,10 @@ func FuzzReply(f *testing.F) {
 			if resp.IsFlexible() {
 				body = []byte{0}
 			}
-			whole := frame(1, resp.AppendTo(body))
+			whole := frame(resp.AppendTo(body))
 			f.Add(uint8(n), uint8(version-reads[key].min), whole)
 			f.Add(uint8(n), uint8(version-reads[key].min), whole[:len(whole)-1])
-			f.Add(uint8(n), uint8(version-reads[key].min), frame(1, append(body, 0, 0, 0, 0, 0x7f, 0xff, 0xff, 0xff, 0x07)))
+			f.Add(uint8(n), uint8(version-reads[key].min), frame(append(body, 0, 0, 0, 0, 0x7f, 0xff, 0xff, 0xff, 0x07)))
 		}
 	}
 	f.Add(uint8(0), uint8(0), []byte{0x05, 0, 0, 0, 0, 0, 0, 1, 0})
@@ -84,9 +85,9 @@ func TestNonsenseOnThePortIsNamedAndCostsNoMemory(t *testing.T) {
 		"expects TLS":                {0x15, 0x03, 0x03, 0, 2, 2, 0x50},
 		"not Kafka's protocol":       []byte("SSH-2.0-OpenSSH_9.2\r\n"),
 		"too large":                  {0x7f, 0xff, 0xff, 0xff, 0, 0, 0, 1},
-		"connection was closed":      frame(1, make([]byte, 1000))[:20],
-		"SASL Authentication Failed": frame(1, []byte{0, 58, 0, 0, 0, 0}),            // though none was tried
-		"malformed ApiVersions":      frame(1, []byte{0, 0, 0x7f, 0xff, 0xff, 0xff}), // two billion entries
+		"connection was closed":      frame(make([]byte, 1000))[:20],
+		"SASL Authentication Failed": frame([]byte{0, 58, 0, 0, 0, 0}),            // though none was tried
+		"malformed ApiVersions":      frame([]byte{0, 0, 0x7f, 0xff, 0xff, 0xff}), // two billion entries
 	} {
 		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
 		broker := impostor(t, reply)

@@ -32,14 +32,17 @@ type Load struct {
 	Stop   func()
 }
 
-// repeat runs round until the load is stopped. A round that has begun is told to hurry through stopping.
-func (s *Stage) repeat(round func(stopping context.Context) error) *Load {
-	stopping, stop := context.WithCancel(context.Background())
+// repeat runs round until the load is stopped. A round that has begun is then told to
+// hurry through stopping, and has a few seconds to finish before ctx ends too.
+func (s *Stage) repeat(round func(ctx, stopping context.Context) error) *Load {
+	stopping, stop := context.WithCancel(s.t.Context())
+	ctx, cancel := context.WithCancel(context.Background())
+	context.AfterFunc(stopping, func() { time.AfterFunc(5*time.Second, cancel) })
 	var running sync.WaitGroup
 	load := &Load{Stop: func() { stop(); running.Wait() }}
 	running.Go(func() {
 		for stopping.Err() == nil {
-			if err := round(stopping); err == nil {
+			if err := round(ctx, stopping); err == nil {
 				load.Rounds.Add(1)
 			} else if stopping.Err() == nil {
 				s.t.Log("load:", err)
@@ -69,7 +72,7 @@ func (s *Stage) Run(job Job) *Load {
 	}
 	s.t.Cleanup(hangUp)
 	n := 0
-	return s.repeat(func(stopping context.Context) (err error) {
+	return s.repeat(func(ctx, stopping context.Context) (err error) {
 		n++
 		if client == nil {
 			id := job.ID
@@ -81,7 +84,7 @@ func (s *Stage) Run(job Job) *Load {
 			}
 		}
 		commit := job.AbortEvery == 0 || n%job.AbortEvery != 0
-		if err = job.transact(stopping, client, commit); err != nil || job.FreshIDs {
+		if err = job.transact(ctx, stopping, client, commit); err != nil || job.FreshIDs {
 			hangUp()
 		}
 		sleep(stopping, job.Rest)
@@ -89,8 +92,8 @@ func (s *Stage) Run(job Job) *Load {
 	})
 }
 
-func (job Job) transact(stopping context.Context, client *kgo.Client, commit bool) error {
-	ctx, cancel := context.WithTimeout(context.Background(), job.Open+30*time.Second)
+func (job Job) transact(ctx, stopping context.Context, client *kgo.Client, commit bool) error {
+	ctx, cancel := context.WithTimeout(ctx, job.Open+30*time.Second)
 	defer cancel()
 	if err := client.BeginTransaction(); err != nil {
 		return err
@@ -115,7 +118,7 @@ func (job Job) transact(stopping context.Context, client *kgo.Client, commit boo
 // RunPlain writes to partition 0 outside any transaction, with a rest between records.
 func (s *Stage) RunPlain(topic string, rest time.Duration) *Load {
 	client := s.Client()
-	return s.repeat(func(stopping context.Context) error {
+	return s.repeat(func(_, stopping context.Context) error {
 		defer sleep(stopping, rest)
 		return client.ProduceSync(stopping, &kgo.Record{Topic: topic, Value: []byte("x")}).FirstErr()
 	})
@@ -124,11 +127,11 @@ func (s *Stage) RunPlain(topic string, rest time.Duration) *Load {
 // Consume runs a group member that commits after every poll. Its rounds are commits.
 func (s *Stage) Consume(group, topic string, opts ...kgo.Opt) *Load {
 	client := s.Client(append(opts, kgo.ConsumerGroup(group), kgo.ConsumeTopics(topic), kgo.DisableAutoCommit(), kgo.FetchMaxWait(200*time.Millisecond))...)
-	return s.repeat(func(stopping context.Context) error {
+	return s.repeat(func(ctx, stopping context.Context) error {
 		if err := client.PollFetches(stopping).Err(); err != nil {
 			return err
 		}
-		return client.CommitUncommittedOffsets(context.Background())
+		return client.CommitUncommittedOffsets(ctx)
 	})
 }
 
