@@ -231,3 +231,14 @@ func TestAHangOutlastsRetentionAndAFailedReadTogether(t *testing.T) {
 	w.failing("producers")
 	require.Empty(t, w.after(hangMemory).Holds, "but not for ever")
 }
+
+func TestATransactionMissingFromQuickListingsIsNotForgotten(t *testing.T) {
+	w := newWorld(1)
+	w.open(1, 0, time.Minute)
+	w.after(0)
+	delete(w.txns, 1)
+	for range 9 {
+		require.False(t, w.after(second).Transactions[0].Seen)
+	}
+	require.Empty(t, w.after(second).Transactions)
+}

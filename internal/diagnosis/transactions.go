@@ -8,8 +8,12 @@ import (
 	"kafka_txn_exporter/internal/snapshot"
 )
 
-// missesToForget whole listings must lack a transaction: one can omit a coordinator in mid-move.
-const missesToForget = 2
+// A listing omits a coordinator in mid-move, and metadata takes a moment to show that.
+// So a transaction that is not seen to end must be missing from several, over some time.
+const (
+	missesToForget  = 2
+	absenceToForget = 10 * time.Second
+)
 
 // txnMemory is one transaction, from first sight until it is known to have ended.
 type txnMemory struct {
@@ -59,7 +63,7 @@ func (d *Diagnoser) followTransactions(snap *snapshot.Snapshot) {
 			txn.over = true // The id has gone on to its next transaction.
 		case snap.Coordinators.Listed:
 			txn.misses++
-			txn.over = txn.misses >= missesToForget
+			txn.over = txn.misses >= missesToForget && d.now.Sub(txn.lastSeen) >= absenceToForget
 		}
 		if txn.over {
 			delete(d.txns, id)

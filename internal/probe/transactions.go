@@ -98,7 +98,8 @@ func (r *round) describe(b *broker, listed, followed []string) (described []snap
 		switch state.ErrorCode {
 		case kerr.TransactionalIDNotFound.Code:
 			answered[state.TransactionalID] = true
-		case kerr.NotCoordinator.Code: // It has moved. The new coordinator lists it.
+		case kerr.NotCoordinator.Code: // The new coordinator lists it, if the metadata shows that there is one.
+			r.locked(r.metadata.outdate)
 		default:
 			if r.accept(b, state.ErrorCode) {
 				answered[state.TransactionalID] = true
