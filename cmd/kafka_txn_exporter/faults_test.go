@@ -107,6 +107,25 @@ func TestNonsensicalOffsetsAreUnreadable(t *testing.T) {
 	require.Zero(t, exporter.Scrape().Value("topic_produced_offsets_total"), "no nonsense was counted")
 }
 
+func TestARecordCaughtBeforeItsHighWatermarkIsNoGap(t *testing.T) {
+	cluster := kafkatest.StartFake(t, 1, kfake.SeedTopics(1, "t"))
+	cluster.Plain("t", 0, 5)
+	exporter := watch(t, cluster)
+	for _, lagging := range []int{1, 2} { // the LSO alone, or the HW too
+		stop := kafkatest.Answer(cluster, func(req *kmsg.ListOffsetsRequest) kmsg.Response {
+			if req.ReplicaID != -1 || lagging == 0 {
+				return nil
+			}
+			lagging--
+			return &kmsg.ListOffsetsResponse{Topics: []kmsg.ListOffsetsResponseTopic{{Topic: "t", Partitions: offsetAnswers{{Offset: 4}}}}}
+		})
+		page := exporter.Scrape()
+		require.False(t, page.Has("partition_gap_offsets"), page)
+		require.Zero(t, page.Value("unreadable_partitions"))
+		stop()
+	}
+}
+
 func TestTheHighWatermarkStandsInForARefusedLogEnd(t *testing.T) {
 	cluster := heldCluster(t)
 	kafkatest.Answer(cluster, func(req *kmsg.ListOffsetsRequest) kmsg.Response {

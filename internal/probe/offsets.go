@@ -109,6 +109,23 @@ func (r *round) findStuckWatermarks() {
 	})
 }
 
+// closePassingGaps drops the gaps that had no open transaction and are gone on a second look.
+// Even a lone broker appends a record a moment before it moves the high watermark.
+func (r *round) closePassingGaps() {
+	var passing []snapshot.Index
+	for i, held := range r.snap.Held {
+		o := r.snap.Offsets[i]
+		if _, blocked := held.Blocker(o.LSO); o.LSO < o.LEO && !blocked && !held.HWStuck {
+			passing = append(passing, i)
+		}
+	}
+	r.rereadLSO(passing, func(i snapshot.Index, lso int64) {
+		if o := &r.snap.Offsets[i]; lso >= o.LEO {
+			o.LSO, o.HW = o.LEO, o.LEO
+		}
+	})
+}
+
 // readFollowers asks the followers of stalled partitions how far they have got.
 func (r *round) readFollowers() {
 	stalled := r.indexes(r.focus.Stalled)
