@@ -38,14 +38,6 @@ func load(t *testing.T, path string, into any) {
 	require.NoError(t, yaml.Unmarshal(text, into), path)
 }
 
-func glob(t *testing.T, pattern string) []string {
-	t.Helper()
-	paths, err := filepath.Glob(pattern)
-	require.NoError(t, err)
-	require.NotEmpty(t, paths, pattern)
-	return paths
-}
-
 func run(t *testing.T, program string, args ...string) string {
 	t.Helper()
 	out, err := exec.Command(program, args...).CombinedOutput()
@@ -66,7 +58,7 @@ func promtool(t *testing.T, args ...string) string {
 func rules(t *testing.T) []rule {
 	t.Helper()
 	var all []rule
-	for _, path := range glob(t, "*.rules.yml") {
+	for _, path := range proctest.Glob(t, "*.rules.yml") {
 		var file struct{ Groups []struct{ Rules []rule } }
 		load(t, path, &file)
 		for _, group := range file.Groups {
@@ -92,7 +84,7 @@ func alertRules(t *testing.T) []rule {
 func expected(t *testing.T, pattern string) map[string][]alert {
 	t.Helper()
 	byName := map[string][]alert{}
-	for _, path := range glob(t, pattern) {
+	for _, path := range proctest.Glob(t, pattern) {
 		var file struct {
 			Tests []struct {
 				Checks []struct {
@@ -113,13 +105,13 @@ func expected(t *testing.T, pattern string) map[string][]alert {
 
 func TestPrometheusConfig(t *testing.T) {
 	out := promtool(t, "check", "config", "prometheus.yml")
-	for _, path := range glob(t, "*.rules.yml") {
+	for _, path := range proctest.Glob(t, "*.rules.yml") {
 		assert.Contains(t, out, path)
 	}
 }
 
 func TestRules(t *testing.T) {
-	for _, path := range glob(t, "tests/*.yml") {
+	for _, path := range proctest.Glob(t, "tests/*.yml") {
 		if strings.HasSuffix(path, ".rules.yml") {
 			continue
 		}
@@ -155,7 +147,7 @@ func TestOnlyAHangOffersAnAbort(t *testing.T) {
 	}
 	assert.Equal(t, []string{"KafkaTxnHanging commands"}, offering)
 
-	for _, path := range glob(t, proctest.RepoPath("docs/runbooks/*.md")) {
+	for _, path := range proctest.Glob(t, proctest.RepoPath("docs/runbooks/*.md")) {
 		runbook, err := os.ReadFile(path)
 		require.NoError(t, err)
 		assert.Equal(t, filepath.Base(path) == "KafkaTxnHanging.md", strings.Contains(string(runbook), " abort --"), path)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -107,10 +106,7 @@ func TestRulesPanelsAndDocsNameOnlyRealMetrics(t *testing.T) {
 
 	files := map[string]string{}
 	for _, pattern := range []string{"../alerts/*.rules.yml", "../dashboards/*.json", "../docs/*.md", "../docs/runbooks/*.md", "../README.md"} {
-		paths, err := filepath.Glob(pattern)
-		require.NoError(t, err)
-		require.NotEmpty(t, paths, pattern)
-		for _, path := range paths {
+		for _, path := range proctest.Glob(t, pattern) {
 			files[path] = read(t, path)
 			// Rule groups and templates share the prefix, and so do the rules that users add.
 			for _, match := range regexp.MustCompile(`(?:record|- name): (kafka_txn[\w:]+)`).FindAllStringSubmatch(files[path], -1) {

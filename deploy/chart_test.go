@@ -47,7 +47,7 @@ func promtool(t *testing.T, objects map[string]any, dir string, args ...string) 
 func requireShippedFiles(t *testing.T, objects map[string]any) {
 	t.Helper()
 	var groups []any
-	for _, path := range glob(t, "../alerts/*.rules.yml") {
+	for _, path := range proctest.Glob(t, "../alerts/*.rules.yml") {
 		groups = append(groups, at(parse[any](t, read(t, path)), "groups").([]any)...)
 	}
 	for _, group := range groups {
@@ -56,7 +56,7 @@ func requireShippedFiles(t *testing.T, objects map[string]any) {
 		}
 	}
 	require.Equal(t, groups, at(objects, "PrometheusRule", "spec", "groups"))
-	for _, path := range glob(t, "../dashboards/*.json") {
+	for _, path := range proctest.Glob(t, "../dashboards/*.json") {
 		require.JSONEq(t, read(t, path), at(objects, "ConfigMap", "data", filepath.Base(path)).(string))
 	}
 }
@@ -72,7 +72,7 @@ func TestChartCarriesTheShippedFiles(t *testing.T) {
 
 	packaged := t.TempDir()
 	run(t, ".", helm(t), "package", chart, "--destination", packaged)
-	require.Equal(t, objects, render(t, "a", glob(t, packaged+"/*.tgz")[0]))
+	require.Equal(t, objects, render(t, "a", proctest.Glob(t, packaged+"/*.tgz")[0]))
 }
 
 func TestChartOverridesThresholds(t *testing.T) {

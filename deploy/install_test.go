@@ -39,7 +39,7 @@ func TestArchive(t *testing.T) {
 		requireShippedFiles(t, render(t, "a", filepath.Join(root, "deploy", chart)))
 	})
 	t.Run("runbooks", func(t *testing.T) {
-		runbooks := regexp.MustCompile(`runbook: (\S+)`).FindAllStringSubmatch(run(t, root, "cat", glob(t, root+"/alerts/*.rules.yml")...), -1)
+		runbooks := regexp.MustCompile(`runbook: (\S+)`).FindAllStringSubmatch(run(t, root, "cat", proctest.Glob(t, root+"/alerts/*.rules.yml")...), -1)
 		require.NotEmpty(t, runbooks)
 		for _, runbook := range runbooks {
 			require.FileExists(t, filepath.Join(root, runbook[1]))

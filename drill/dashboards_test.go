@@ -5,7 +5,6 @@ package drill
 import (
 	"encoding/json"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -25,8 +24,7 @@ type panel struct {
 
 // queryDashboards runs each panel's queries over the time of the incidents.
 func queryDashboards(t *testing.T, s *stack, since time.Time) {
-	paths, err := filepath.Glob(proctest.RepoPath("dashboards", "*.json"))
-	require.NoError(t, err)
+	paths := proctest.Glob(t, proctest.RepoPath("dashboards", "*.json"))
 	require.Len(t, paths, 2)
 	variables := strings.NewReplacer("$job", ".*", "$cluster", ".*", "$topic", ".*", "$__range", "10m", "$__interval", "15s", "$__rate_interval", "30s")
 

@@ -19,7 +19,7 @@ func TestASlowBrokerCostsOnlyItsOwnPartitions(t *testing.T) {
 			t.Parallel()
 			cluster := heldCluster(t)
 			exporter := watch(t, cluster)
-			exporter.Until(10*time.Second, func(page exportertest.Page) bool { return len(page.Find(blocker)) == 3 })
+			untilAllHeld(exporter)
 			cluster.Delay(0, delay)
 			for range 2 {
 				page := exporter.Scrape() // It fails after the shipped timeout.
@@ -43,8 +43,7 @@ func TestAFailingExtraLeavesTheProbesAlone(t *testing.T) {
 	kafkatest.Answer(cluster, func(*kmsg.DescribeConfigsRequest) kmsg.Response {
 		return &kmsg.DescribeConfigsResponse{Resources: []kmsg.DescribeConfigsResponseResource{{ErrorCode: kerr.ClusterAuthorizationFailed.Code}}}
 	})
-	page := watch(t, cluster).UntilSeries(blocker)
-	require.Len(t, page.Find(blocker, "cause", "ongoing"), 3)
+	page := untilAllHeld(watch(t, cluster))
 	for collector, success := range map[string]float64{"groups": 0, "settings": 0, "offsets": 1, "transactions": 1} {
 		require.Equal(t, success, page.Value("collector_success", "collector", collector), collector)
 	}
@@ -222,7 +221,7 @@ func TestAHeavyRequestThatTimesOutLeavesItsBrokerUp(t *testing.T) {
 			t.Parallel()
 			cluster := heldCluster(t, kfake.SleepOutOfOrder())
 			exporter := watch(t, cluster)
-			exporter.UntilSeries(blocker)
+			untilAllHeld(exporter)
 			kafkatest.Answer(cluster, func(req kmsg.Request) kmsg.Response {
 				if req.Key() == int16(heavy) {
 					cluster.Server.SleepControl(func() { time.Sleep(3 * time.Second) })

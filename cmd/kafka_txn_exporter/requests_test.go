@@ -55,11 +55,17 @@ func TestRequestsDoNotGrowWithPartitions(t *testing.T) {
 		}
 		sent, exporter := cluster.CountRequests(), watch(t, cluster)
 		require.EqualValues(t, 20*topics, exporter.Scrape().Value("watched_partitions"))
+		sent()
 		fewest := 1000 // kafka-go adds a refresh of its broker list at random times.
 		for range 5 {
-			sent()
-			exporter.Scrape()
-			fewest = min(fewest, kafkatest.Total(sent()))
+			exporter.Until(30*time.Second, func(page exportertest.Page) bool {
+				requests := kafkatest.Total(sent())
+				listed := page.Has("open_transactions") // A busy machine can make the exporter space its listings.
+				if listed {
+					fewest = min(fewest, requests)
+				}
+				return listed
+			})
 		}
 		return fewest
 	}
@@ -98,13 +104,13 @@ func TestOverlappingScrapesShareOneCollection(t *testing.T) {
 func TestCostlyListingsAreSpacedAndProveNothingInBetween(t *testing.T) {
 	cluster := heldCluster(t, kfake.SeedTopics(1, "other"))
 	exporter := watch(t, cluster)
-	exporter.UntilSeries(blocker)
+	untilAllHeld(exporter)
 	sent := cluster.CountRequests()
 	stop := kafkatest.Answer(cluster, func(*kmsg.ListTransactionsRequest) kmsg.Response {
 		time.Sleep(60 * time.Millisecond)
 		return nil
 	})
-	exporter.Until(10*time.Second, func(page exportertest.Page) bool { return page.Value("listing_pause_seconds") > 2 })
+	exporter.Until(10*time.Second, func(page exportertest.Page) bool { return page.Value("listing_pause_seconds") > 4 })
 	stop()
 
 	// No coordinator has been asked about this transaction yet, which must not make it a hang.

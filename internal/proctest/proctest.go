@@ -136,6 +136,15 @@ func RepoPath(elem ...string) string {
 	return filepath.Join(filepath.Dir(file), "..", "..", filepath.Join(elem...))
 }
 
+// Glob is the paths that match, of which there must be some.
+func Glob(t testing.TB, pattern string) []string {
+	t.Helper()
+	paths, err := filepath.Glob(pattern)
+	require.NoError(t, err)
+	require.NotEmpty(t, paths, pattern)
+	return paths
+}
+
 // Make has the Makefile bring a program under bin/ up to date, and returns its path.
 func Make(t testing.TB, target string) string {
 	t.Helper()
