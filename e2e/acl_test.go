@@ -169,6 +169,15 @@ func describeOnly(s scene) {
 	for _, collector := range []string{"offsets", "transactions", "groups"} {
 		require.EqualValues(s, 1, page.Value("collector_success", "collector", collector))
 	}
+	for range 2 {
+		to := s.Plain(s.topic, 1, 1)
+		s.Plain(s.topic, 1, 1)
+		s.DeleteRecords(s.topic, 1, to)
+		held := page.Value("partition_verified_gap_duration_seconds", "partition", "1")
+		page = exporter.Scrape()
+		require.EqualValues(s, to, page.Value("partition_last_stable_offset", "partition", "1"))
+		require.Greater(s, page.Value("partition_verified_gap_duration_seconds", "partition", "1"), held, "retention does not end a hang")
+	}
 	output, passed := s.check("describe")
 	require.True(s, passed, output)
 	require.Contains(s, output, "grant Read on topics")

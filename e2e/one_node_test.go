@@ -138,8 +138,13 @@ func hangOnOffsetsTopic(s scene) {
 	}
 	require.False(s, exporter.Scrape().Has("partition_waiting_group_info", "consumergroup", bystander))
 
-	// An exporter that sees no gap there still names the group.
-	s.watch().UntilSeries("consumergroup_unstable_seconds", "consumergroup", known)
+	// An exporter that sees no gap there still names the group, though another member goes on committing.
+	elsewhere := int64(0)
+	s.watch().Until(45*time.Second, func(page exportertest.Page) bool {
+		elsewhere++
+		s.Commit(known, s.topic, 1, elsewhere)
+		return page.Has("consumergroup_unstable_seconds", "consumergroup", known)
+	})
 
 	for home := range homes {
 		producer.ForceAbort(snapshot.OffsetsTopic, home)

@@ -11,10 +11,9 @@ import (
 
 // groupMemory lasts for as long as a coordinator lists the group.
 type groupMemory struct {
-	listedAt      time.Time
-	unstableAt    time.Time
-	unstableSince time.Time
-	readers       map[string]*reader
+	listedAt time.Time
+	pending  pendingCommits
+	readers  map[string]*reader
 }
 
 // reader is a group on one topic.
@@ -77,7 +76,6 @@ func (d *Diagnoser) reportGroups(snap *snapshot.Snapshot) {
 
 func (d *Diagnoser) followGroup(snap *snapshot.Snapshot, group *snapshot.Group, memory *groupMemory) Group {
 	report := Group{Name: group.Name, Topics: make([]GroupTopic, 0, len(group.Topics))}
-	anyMoved := false
 	for _, committed := range group.Topics {
 		topic, watched := snap.Layout.Topic(committed.Topic)
 		if !watched {
@@ -89,8 +87,8 @@ func (d *Diagnoser) followGroup(snap *snapshot.Snapshot, group *snapshot.Group, 
 			memory.readers[topic.Name] = r
 		}
 		offsets := snapshot.Slice(snap.Offsets, topic)
-		moved, aboveLSO := r.advance(committed.Commits, offsets)
-		anyMoved, r.readAt = anyMoved || moved, d.now
+		aboveLSO := r.advance(committed.Commits, offsets)
+		r.readAt = d.now
 		report.Topics = append(report.Topics, GroupTopic{
 			Topic: topic.Name, Consumed: Maybe[int64]{r.consumed, d.Throughput}, Lag: d.lag(r, topic.Name, offsets),
 			ReadsUncommitted: d.DirtyReaders && r.dirt.observe(aboveLSO, group.HasMembers, d.now),
@@ -99,31 +97,18 @@ func (d *Diagnoser) followGroup(snap *snapshot.Snapshot, group *snapshot.Group, 
 	if len(memory.readers) > len(report.Topics) {
 		maps.DeleteFunc(memory.readers, func(_ string, r *reader) bool { return !r.readAt.Equal(d.now) })
 	}
-
-	// A healthy exactly-once group is often unstable for a moment, but its commits move.
-	if anyMoved || group.Stability == snapshot.Stable {
-		memory.unstableSince = time.Time{}
-	}
-	if group.Stability == snapshot.Unstable {
-		if memory.unstableSince.IsZero() {
-			memory.unstableSince = d.now
-		}
-		memory.unstableAt = d.now
-	}
-	if !memory.unstableSince.IsZero() && memory.unstableAt.After(memory.unstableSince) {
-		report.Unstable = known(memory.unstableAt.Sub(memory.unstableSince))
-	}
+	report.Unstable = memory.pending.observe(group, d.now)
 	return report
 }
 
 // advance takes in new commits. aboveLSO: one of them moved forward into what a transaction withholds.
-func (r *reader) advance(commits []snapshot.Commit, offsets []snapshot.Offsets) (moved, aboveLSO bool) {
+func (r *reader) advance(commits []snapshot.Commit, offsets []snapshot.Offsets) (aboveLSO bool) {
 	for len(commits) > 0 && int(commits[len(commits)-1].Partition) >= len(offsets) { // newer than the metadata
 		commits = commits[:len(commits)-1]
 	}
 	if !slices.EqualFunc(r.positions, commits, func(p position, c snapshot.Commit) bool { return p.Partition == c.Partition }) {
 		former := r.positions
-		r.positions, moved = make([]position, len(commits)), true
+		r.positions = make([]position, len(commits))
 		for n, commit := range commits {
 			r.positions[n].Commit = commit
 			if at, found := slices.BinarySearchFunc(former, commit.Partition, func(p position, number int32) int {
@@ -141,18 +126,16 @@ func (r *reader) advance(commits []snapshot.Commit, offsets []snapshot.Offsets) 
 			aboveLSO = aboveLSO || o.Readable && o.LSO < commit.Offset && commit.Offset <= o.HW
 		case commit.Offset < position.Offset:
 			position.markersTo = 0
-		default:
-			continue
 		}
-		position.Offset, moved = commit.Offset, true
+		position.Offset = commit.Offset
 	}
-	return moved, aboveLSO
+	return aboveLSO
 }
 
 // noteWaiting names a group on each notable hold that it waits behind.
 func noteWaiting(snap *snapshot.Snapshot, group *snapshot.Group, report Group, waiting map[snapshot.Partition]*Hold) {
 	home := snapshot.Partition{Topic: snapshot.OffsetsTopic, Number: snapshot.OffsetsPartition(group.Name, snap.OffsetsPartitions)}
-	if hold := waiting[home]; hold != nil && (report.Unstable.Known || group.Stability == snapshot.Unstable) {
+	if hold := waiting[home]; hold != nil && (report.Unstable.Known || len(group.Pending) > 0) {
 		hold.WaitingGroups = append(hold.WaitingGroups, group.Name)
 	}
 	dirty := map[string]bool{}

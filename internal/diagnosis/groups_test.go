@@ -106,15 +106,20 @@ func TestAnUnreadablePartitionIsNeitherADropNorASpike(t *testing.T) {
 }
 
 func TestOnlyALastingUnstableCommitCounts(t *testing.T) {
-	w := newWorld(1)
-	check := func(offset int64) Maybe[time.Duration] {
-		w.commit(true, offset)
-		w.groups[0].Stability = snapshot.Unstable
+	w := newWorld(2)
+	elsewhere := int64(0) // The other member commits throughout.
+	check := func(offset int64, whole bool, pending ...snapshot.Partition) Maybe[time.Duration] {
+		elsewhere++
+		w.commit(true, offset, elsewhere)
+		w.groups[0].Pending, w.groups[0].PendingWhole = pending, whole
 		return w.after(30 * second).Groups[0].Unstable
 	}
 	for offset := range int64(4) {
-		require.False(t, check(offset).Known, "its commits land")
+		require.False(t, check(offset, true, partition(0), partition(1)).Known, "its commits land")
 	}
-	require.Equal(t, known(30*second), check(3))
+	require.Equal(t, known(30*second), check(3, true, partition(0), partition(1)))
 	require.Equal(t, []string{"g"}, w.Focus().Unstable)
+	require.Equal(t, known(30*second), check(3, false), "a failed check neither clears it nor adds to it")
+	require.Equal(t, known(90*second), check(3, true, partition(0)))
+	require.False(t, check(3, true).Known)
 }

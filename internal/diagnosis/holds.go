@@ -140,6 +140,8 @@ func (h *holdMemory) continuesIn(s sighting, now time.Time) bool {
 		return s.blocker.Known && s.blocker.Value.Same(h.blocker.Producer.Value)
 	case !h.orphanedSince.IsZero() && now.Sub(h.namedAt) < hangMemory:
 		return true
+	case s.AtLogStart && h.late && (h.txn == nil || !h.txn.over):
+		return true // Only a late hold: Kafka Streams deletes up to the LSO of its healthy repartition topics.
 	default:
 		return s.offsets.LSO == h.lso && s.offsets.LSO < s.offsets.LEO
 	}

@@ -174,6 +174,35 @@ func TestWithoutProducersALaterTransactionIsNotTheBlocker(t *testing.T) {
 	}
 }
 
+func TestWithoutProducersRetentionDoesNotRestartAHang(t *testing.T) {
+	w := newWorld(1)
+	w.failing("producers")
+	w.write(firstHung, 0)
+	w.after(0)
+	w.after(2 * interval)
+	for n := range 3 {
+		w.logs[0].end += 10
+		w.logs[0].start += 5
+		require.Equal(t, time.Duration(n+3)*interval, holdOn(w.after(interval), 0).Verified)
+	}
+	w.mark(firstHung, 0)
+	require.Empty(t, w.after(interval).Holds)
+}
+
+func TestWithoutProducersAPurgeJoinsNoTwoTransactions(t *testing.T) {
+	for _, length := range []time.Duration{2 * second, 10 * second} { // ordinary, and late
+		w := newWorld(1)
+		w.failing("producers")
+		w.after(0)
+		for range 3 {
+			w.logs[0].start = w.logs[0].end
+			w.open(1, 0, time.Minute)
+			require.Equal(t, length, holdOn(w.after(length), 0).Duration)
+			w.end(true)
+		}
+	}
+}
+
 func TestIdleCountsFromTheLastWrite(t *testing.T) {
 	w := newWorld(1)
 	w.open(1, 0, time.Minute)

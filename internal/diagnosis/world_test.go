@@ -167,6 +167,7 @@ func (w *world) snapshot() *snapshot.Snapshot {
 		switch {
 		case !held.ProducersRead:
 			held.Released = w.logs[p].lso() > snap.Offsets[p].LSO
+			held.AtLogStart = snap.Offsets[p].LSO <= w.logs[p].start && snap.Offsets[p].LSO < snap.Offsets[p].HW
 		case found && claims[snapshot.Claim{ProducerID: blocker.ID, Partition: partition(p)}] == nil && !w.fails("second look"):
 			held.Released = !slices.ContainsFunc(w.logs[p].open, blocker.Same)
 			held.Orphaned = !held.Released && view.Listed && !w.fails("acl") && snap.Layout.Placements[p].Epoch == w.logs[p].epoch

@@ -9,24 +9,37 @@ import (
 	"kafka_txn_exporter/internal/snapshot"
 )
 
-// end is one of a partition's three ends, as ListOffsets spells it.
+// end is one of a partition's ends, as ListOffsets spells it.
 type end struct {
 	replicaID int32
 	isolation int8
+	timestamp int64
 }
 
+const latest, earliest = -1, -2
+
 var (
-	lastStable    = end{replicaID: -1, isolation: 1}
-	highWatermark = end{replicaID: -1}
-	logEnd        = end{replicaID: -2} // any replica answers for itself
+	logStart      = end{replicaID: -1, timestamp: earliest}
+	lastStable    = end{replicaID: -1, timestamp: latest, isolation: 1}
+	highWatermark = end{replicaID: -1, timestamp: latest}
+	logEnd        = end{replicaID: -2, timestamp: latest} // any replica answers for itself
 )
 
-const (
-	latest = -1 // as a timestamp
-	unread = -1 // as an offset
-)
+// unread stands for an offset that could not be read.
+const unread = -1
 
 var errNonsense = errors.New("the reply leaves out a partition, repeats one or gives an impossible offset")
+
+// readEnd asks the leaders in parallel, and passes on each offset that could be read.
+func (r *round) readEnd(partitions []snapshot.Index, which end, read func(snapshot.Index, int64)) {
+	r.byLeader(r.snap.Layout, partitions).each(func(b *broker, share []snapshot.Index) {
+		for n, offset := range r.listOffsets(b, r.snap.Layout, share, which) {
+			if offset != unread {
+				read(share[n], offset)
+			}
+		}
+	})
+}
 
 // listOffsets asks one broker for one end of each partition in its share.
 // The result is in the order of the share, with unread for each failure.
@@ -79,7 +92,7 @@ func listOffsetsRequest(layout *snapshot.Layout, share []snapshot.Index, which e
 		for _, i := range run {
 			// With the epoch, a deposed leader refuses instead of giving an old answer.
 			partitions = append(partitions, kmsg.ListOffsetsRequestTopicPartition{
-				Partition: int32(i - topic.First), CurrentLeaderEpoch: layout.Placements[i].Epoch, Timestamp: latest,
+				Partition: int32(i - topic.First), CurrentLeaderEpoch: layout.Placements[i].Epoch, Timestamp: which.timestamp,
 			})
 		}
 		req.Topics = append(req.Topics, kmsg.ListOffsetsRequestTopic{Topic: topic.Name, Partitions: partitions[len(partitions)-len(run):]})

@@ -58,7 +58,8 @@ func (p *Probe) Collect(ctx context.Context, focus snapshot.Focus) *snapshot.Sna
 	r.step(snapshot.CollectTransactions, r.readTransactions)
 	r.step(snapshot.CollectHangProof, r.examineSuspects)
 	r.step(snapshot.CollectOffsets, r.findStuckWatermarks)
-	r.step(snapshot.CollectOffsets, r.closePassingGaps)
+	r.step(snapshot.CollectOffsets, r.recheckUnnamed)
+	r.step(snapshot.CollectOffsets, r.findEatenHolds)
 
 	r.sideStep(p.Replicas, snapshot.CollectReplicas, r.readFollowers)
 	r.runAudit()

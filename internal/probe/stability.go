@@ -30,10 +30,25 @@ func (r *round) checkStability() {
 	if routine {
 		r.stability.at = time.Now()
 	}
-	unstable := map[string]bool{}
-	for _, name := range r.focus.Unstable {
-		unstable[name] = true
+	suspects := r.suspectGroups()
+	named := r.nameEverything(suspects)
+	wanted := map[*broker]map[string]*snapshot.Group{}
+	for g := range r.snap.Groups {
+		group := &r.snap.Groups[g]
+		if _, suspect := slices.BinarySearch(suspects, group.Name); group.Read && (routine || suspect) {
+			home := r.groupHome[group.Name]
+			if wanted[home] == nil {
+				wanted[home] = map[string]*snapshot.Group{}
+			}
+			// Only a check that names everything can clear a suspect.
+			wanted[home][group.Name], group.PendingWhole = group, !suspect || named[group.Name] != nil
+		}
 	}
+	each(slices.Collect(maps.Keys(wanted)), func(b *broker) { r.findPending(b, wanted[b], named) })
+}
+
+// suspectGroups are those that were unstable, or whose commits lie in a held partition, in ascending order.
+func (r *round) suspectGroups() (suspects []string) {
 	held := map[int32]bool{}
 	for _, p := range r.focus.Partitions {
 		if p.Topic == snapshot.OffsetsTopic {
@@ -45,39 +60,55 @@ func (r *round) checkStability() {
 			held[p.Number] = true
 		}
 	}
-
-	groups := map[string]*snapshot.Group{}
-	var suspects []string
-	for g := range r.snap.Groups {
-		group := &r.snap.Groups[g]
-		suspect := unstable[group.Name] || len(held) > 0 && held[snapshot.OffsetsPartition(group.Name, len(r.metadata.offsetsLog))]
-		if group.Read && (routine || suspect) {
-			groups[group.Name] = group
-		}
-		if group.Read && suspect {
-			suspects = append(suspects, group.Name)
+	suspects = slices.DeleteFunc(slices.Clone(r.focus.Unstable), func(name string) bool { return r.groupHome[name] == nil })
+	for name := range r.groupHome {
+		if len(held) > 0 && held[snapshot.OffsetsPartition(name, len(r.metadata.offsetsLog))] {
+			suspects = append(suspects, name)
 		}
 	}
 	slices.Sort(suspects)
-	named := r.nameEverything(suspects)
-	wanted := map[*broker][]kmsg.OffsetFetchRequestGroup{}
-	for name := range groups {
-		home := r.groupHome[name]
-		wanted[home] = append(wanted[home], kmsg.OffsetFetchRequestGroup{Group: name, Topics: named[name]})
-	}
-	each(slices.Collect(maps.Keys(wanted)), func(b *broker) {
-		r.fetchOffsets(b, wanted[b], true, func(fetched *kmsg.OffsetFetchResponseGroup) {
-			if group := groups[fetched.Group]; group != nil && r.groupHome[group.Name] == b && fetched.ErrorCode == 0 {
-				// Only a check that named everything can clear a suspect.
-				_, suspect := slices.BinarySearch(suspects, group.Name)
-				if pending(fetched) {
-					group.Stability = snapshot.Unstable
-				} else if !suspect || named[group.Name] != nil {
-					group.Stability = snapshot.Stable
+	return slices.Compact(suspects)
+}
+
+// findPending keeps only the commits that stay pending over several looks,
+// because a healthy exactly-once group has one pending for a moment in every transaction.
+func (r *round) findPending(b *broker, groups map[string]*snapshot.Group, named map[string][]kmsg.OffsetFetchRequestGroupTopic) {
+	look := func(asked []kmsg.OffsetFetchRequestGroup) (pending []kmsg.OffsetFetchRequestGroup) {
+		unanswered := make(map[string]bool, len(asked))
+		for _, group := range asked {
+			unanswered[group.Group] = true
+		}
+		r.fetchOffsets(b, asked, true, func(fetched *kmsg.OffsetFetchResponseGroup) {
+			if unanswered[fetched.Group] && fetched.ErrorCode == 0 {
+				delete(unanswered, fetched.Group)
+				if topics := pendingIn(fetched); len(topics) > 0 {
+					pending = append(pending, kmsg.OffsetFetchRequestGroup{Group: fetched.Group, Topics: topics})
 				}
 			}
 		})
-	})
+		for name := range unanswered {
+			groups[name].PendingWhole = false
+		}
+		return pending
+	}
+
+	var asked []kmsg.OffsetFetchRequestGroup
+	for name := range groups {
+		asked = append(asked, kmsg.OffsetFetchRequestGroup{Group: name, Topics: named[name]})
+	}
+	candidates := look(asked)
+	left, ok := lasting(r, candidates, look)
+	for _, candidate := range candidates {
+		groups[candidate.Group].PendingWhole = groups[candidate.Group].PendingWhole && ok
+	}
+	for _, pending := range left {
+		group := groups[pending.Group]
+		for _, topic := range pending.Topics {
+			for _, number := range topic.Partitions {
+				group.Pending = append(group.Pending, snapshot.Partition{Topic: topic.Topic, Number: number})
+			}
+		}
+	}
 }
 
 // nameEverything spells out all watched partitions for as many suspects as the bound allows, taking
@@ -99,13 +130,18 @@ func (r *round) nameEverything(suspects []string) map[string][]kmsg.OffsetFetchR
 	return named
 }
 
-func pending(fetched *kmsg.OffsetFetchResponseGroup) bool {
+// pendingIn lists a reply's unstable partitions, as a request names them.
+func pendingIn(fetched *kmsg.OffsetFetchResponseGroup) (topics []kmsg.OffsetFetchRequestGroupTopic) {
 	for _, topic := range fetched.Topics {
+		var partitions []int32
 		for _, p := range topic.Partitions {
 			if p.ErrorCode == kerr.UnstableOffsetCommit.Code {
-				return true
+				partitions = append(partitions, p.Partition)
 			}
 		}
+		if len(partitions) > 0 {
+			topics = append(topics, kmsg.OffsetFetchRequestGroupTopic{Topic: topic.Topic, Partitions: partitions})
+		}
 	}
-	return false
+	return topics
 }

@@ -13,14 +13,10 @@ import (
 func (r *round) examineSuspects() {
 	claims := r.snap.Coordinators.Claims()
 	blockers := map[snapshot.Index]snapshot.Producer{}
-	var suspects, unnamed []snapshot.Index
+	var suspects []snapshot.Index
 	for i, held := range r.snap.Held {
-		o := r.snap.Offsets[i]
-		blocker, found := held.Blocker(o.LSO)
-		switch {
-		case !held.ProducersRead && o.LSO < o.HW:
-			unnamed = append(unnamed, i)
-		case found && claims[snapshot.Claim{ProducerID: blocker.ID, Partition: r.snap.Layout.Partition(i)}] == nil:
+		blocker, found := held.Blocker(r.snap.Offsets[i].LSO)
+		if found && claims[snapshot.Claim{ProducerID: blocker.ID, Partition: r.snap.Layout.Partition(i)}] == nil {
 			suspects, blockers[i] = append(suspects, i), blocker
 		}
 	}
@@ -35,18 +31,12 @@ func (r *round) examineSuspects() {
 			}
 		})
 	})
-	r.step(snapshot.CollectOffsets, func() {
-		r.rereadLSO(unnamed, func(i snapshot.Index, lso int64) { r.snap.Held[i].Released = lso > r.snap.Offsets[i].LSO })
-	})
 
-	if len(stillOpen) == 0 || !r.snap.Coordinators.Listed {
-		return
-	}
-	if !r.allIDsVisible() {
+	if len(stillOpen) == 0 || !r.snap.Coordinators.Listed || !r.allIDsVisible() {
 		return
 	}
 	// Followers describe producers too, so check that it was the leader all along.
-	r.rereadLSO(r.underAgreedLeaders(stillOpen), func(i snapshot.Index, _ int64) { r.snap.Held[i].Orphaned = true })
+	r.readEnd(r.underAgreedLeaders(stillOpen), lastStable, func(i snapshot.Index, _ int64) { r.snap.Held[i].Orphaned = true })
 	r.nameOwners(stillOpen, blockers)
 }
 
@@ -82,14 +72,4 @@ func (r *round) nameOwners(orphaned []snapshot.Index, blockers map[snapshot.Inde
 	for _, i := range orphaned {
 		r.snap.Held[i].Owner = owners[blockers[i].ID]
 	}
-}
-
-func (r *round) rereadLSO(partitions []snapshot.Index, read func(snapshot.Index, int64)) {
-	r.byLeader(r.snap.Layout, partitions).each(func(b *broker, share []snapshot.Index) {
-		for n, lso := range r.listOffsets(b, r.snap.Layout, share, lastStable) {
-			if lso != unread {
-				read(share[n], lso)
-			}
-		}
-	})
 }

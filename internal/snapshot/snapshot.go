@@ -2,7 +2,11 @@
 // The probe writes it and the diagnosis reads it.
 package snapshot
 
-import "time"
+import (
+	"cmp"
+	"slices"
+	"time"
+)
 
 // Snapshot is one collection. Its parts were read one after another, in this order: groups,
 // offsets, producers, transactions, and then producers again for the suspects.
@@ -51,6 +55,8 @@ type Held struct {
 	Orphaned bool
 	// Owner is the transactional id of an Orphaned blocker, if a coordinator still knows its producer id.
 	Owner string
+	// AtLogStart: deletion has reached the LSO, and so may have moved it. Read only where the producers are not.
+	AtLogStart bool
 	// HWStuck: the high watermark stayed below the log end when it was read again.
 	HWStuck   bool
 	Followers []Follower
@@ -102,9 +108,23 @@ type Follower struct {
 type Group struct {
 	Name       string
 	HasMembers bool
-	Read       bool // false if its offsets could not be fetched
-	Topics     []GroupTopic
-	Stability  Stability
+	Read       bool         // false if its offsets could not be fetched
+	Topics     []GroupTopic // by ascending name
+	// Pending are the partitions whose commit waits in an open transaction, so that no consumer can start
+	// on them. That is checked less often than offsets are read. If PendingWhole, there are no others.
+	Pending      []Partition
+	PendingWhole bool
+}
+
+// Committed is the group's offset on a partition, or -1.
+func (g *Group) Committed(p Partition) int64 {
+	if t, found := slices.BinarySearchFunc(g.Topics, p.Topic, func(t GroupTopic, name string) int { return cmp.Compare(t.Topic, name) }); found {
+		commits := g.Topics[t].Commits
+		if c, found := slices.BinarySearchFunc(commits, p.Number, func(c Commit, n int32) int { return cmp.Compare(c.Partition, n) }); found {
+			return commits[c].Offset
+		}
+	}
+	return -1
 }
 
 // GroupTopic is a group's commits on one topic.
@@ -118,16 +138,6 @@ type Commit struct {
 	Partition int32
 	Offset    int64
 }
-
-// Stability says whether a group's consumers could fetch their offsets and start.
-type Stability uint8
-
-// Stability is checked less often than offsets are read.
-const (
-	Unchecked Stability = iota
-	Stable
-	Unstable
-)
 
 // ProducerKinds says who has written to a partition.
 type ProducerKinds struct {
