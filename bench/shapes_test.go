@@ -30,6 +30,13 @@ func (s shape) topicNames() (names []string) {
 	return names
 }
 
+func (s shape) numbers() (numbers []int32) {
+	for p := range int32(s.partitions) {
+		numbers = append(numbers, p)
+	}
+	return numbers
+}
+
 func (s shape) stage(t *testing.T, stage *kafkatest.Stage) {
 	var staging sync.WaitGroup
 	slots := make(chan struct{}, 8)
@@ -94,5 +101,18 @@ func TestRealKafka(t *testing.T) {
 		cluster.Topic(topic, s.partitions)
 	}
 	s.stage(t, cluster.Stage)
-	compare(t, subject{Stage: cluster.Stage, brokers: cluster.Nodes})
+	t.Run("idle", func(t *testing.T) { compare(t, subject{Stage: cluster.Stage, brokers: cluster.Nodes}) })
+	t.Run("busy", func(t *testing.T) {
+		stage := cluster.For(t)
+		for _, topic := range s.topicNames()[1:5] {
+			stage.Run(kafkatest.Job{ID: "streams-" + topic, Topic: topic, Partitions: s.numbers(), Open: 100 * time.Millisecond})
+			stage.Consume("reader-"+topic, topic, kafkatest.ReadCommitted)
+		}
+		compare(t, subject{Stage: stage, brokers: cluster.Nodes, heavy: true})
+	})
+	t.Run("all held", func(t *testing.T) {
+		s.allHeld = true
+		s.stage(t, cluster.For(t))
+		compare(t, subject{Stage: cluster.Stage, brokers: cluster.Nodes, heavy: true})
+	})
 }

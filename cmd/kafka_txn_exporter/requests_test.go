@@ -7,10 +7,12 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -72,6 +74,32 @@ func TestRequestsDoNotGrowWithPartitions(t *testing.T) {
 	small, large := requests(5), requests(500)
 	require.Equal(t, small, large)
 	require.LessOrEqual(t, large, 30)
+}
+
+// The fake cluster lists every id on every broker, as two real ones can while a coordinator moves.
+func TestOnlyAnIDThatNoBrokerOwnsRefreshesTheMetadata(t *testing.T) {
+	cluster := heldCluster(t)
+	exporter := watch(t, cluster)
+	exporter.Scrape()
+	var refreshes atomic.Int32
+	kafkatest.Answer(cluster, func(req *kmsg.MetadataRequest) kmsg.Response {
+		if req.Topics == nil {
+			refreshes.Add(1)
+		}
+		return nil
+	})
+	exporter.Scrape()
+	exporter.Scrape()
+	require.Zero(t, refreshes.Load())
+
+	kafkatest.Answer(cluster, func(req *kmsg.DescribeTransactionsRequest) kmsg.Response {
+		return &kmsg.DescribeTransactionsResponse{TransactionStates: []kmsg.DescribeTransactionsResponseTransactionState{
+			{TransactionalID: req.TransactionalIDs[0], ErrorCode: kerr.NotCoordinator.Code},
+		}}
+	})
+	exporter.Scrape()
+	exporter.Scrape()
+	require.EqualValues(t, 1, refreshes.Load())
 }
 
 func TestOverlappingScrapesShareOneCollection(t *testing.T) {

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -77,10 +78,8 @@ func (r *round) refreshMetadata(sources []*broker) {
 
 func (r *round) adoptTopics(topics []kmsg.MetadataResponseTopic) {
 	m := &r.metadata
-	former, layout := m.layout, &snapshot.Layout{}
-	if former == nil {
-		former = &snapshot.Layout{}
-	}
+	former := cmp.Or(m.layout, &snapshot.Layout{})
+	layout := former.Successor()
 	m.stateLog, m.offsetsLog, m.topics = nil, nil, len(topics)
 	for _, topic := range topics {
 		if topic.Topic == nil || len(topic.Partitions) == 0 {

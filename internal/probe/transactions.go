@@ -26,6 +26,7 @@ func (r *round) readTransactions() {
 	}
 
 	var costliest time.Duration
+	disowned := map[string]bool{}
 	each(r.members(), func(b *broker) {
 		var listed []string
 		whole, cost := true, time.Duration(0)
@@ -34,7 +35,7 @@ func (r *round) readTransactions() {
 			listed, whole = r.listOpen(b)
 			cost = time.Since(start) - b.roundTrip // One that timed out was costly too.
 		}
-		described, complete := r.describe(b, listed, followed[b.id])
+		described, complete := r.describe(b, listed, followed[b.id], disowned)
 		r.locked(func() {
 			view.Transactions = append(view.Transactions, described...)
 			view.Answered = view.Answered || listing && whole
@@ -57,9 +58,13 @@ func (r *round) readTransactions() {
 		r.metadata.outdate()
 	}
 	for _, txn := range view.Transactions {
+		delete(disowned, txn.ID)
 		for _, p := range txn.Partitions {
 			r.seek(p)
 		}
+	}
+	if len(disowned) > 0 { // Only the metadata can show whether they have a coordinator.
+		r.metadata.outdate()
 	}
 }
 
@@ -82,8 +87,9 @@ func (r *round) listOpen(b *broker) (ids []string, ok bool) {
 	return ids, true
 }
 
-// describe reads a coordinator's records. complete is false if one of the listed ids could not be read.
-func (r *round) describe(b *broker, listed, followed []string) (described []snapshot.Transaction, complete bool) {
+// describe reads a coordinator's records, and adds to disowned the ids that are not its own.
+// complete is false if one of the listed ids could not be read.
+func (r *round) describe(b *broker, listed, followed []string, disowned map[string]bool) (described []snapshot.Transaction, complete bool) {
 	ids := slices.Concat(listed, followed)
 	if len(ids) == 0 {
 		return nil, true
@@ -98,8 +104,8 @@ func (r *round) describe(b *broker, listed, followed []string) (described []snap
 		switch state.ErrorCode {
 		case kerr.TransactionalIDNotFound.Code:
 			answered[state.TransactionalID] = true
-		case kerr.NotCoordinator.Code: // The new coordinator lists it, if the metadata shows that there is one.
-			r.locked(r.metadata.outdate)
+		case kerr.NotCoordinator.Code:
+			r.locked(func() { disowned[state.TransactionalID] = true })
 		default:
 			if r.accept(b, state.ErrorCode) {
 				answered[state.TransactionalID] = true

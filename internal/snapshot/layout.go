@@ -53,6 +53,14 @@ type Layout struct {
 	byName  map[string]int32
 }
 
+// Successor is an empty layout with room for as much as this one, which most refreshes leave as it is.
+func (l *Layout) Successor() *Layout {
+	return &Layout{
+		Topics: make([]Topic, 0, len(l.Topics)), Placements: make([]Placement, 0, len(l.Placements)),
+		topicAt: make([]int32, 0, len(l.topicAt)), byName: make(map[string]int32, len(l.Topics)),
+	}
+}
+
 // Add appends a topic while the layout is being built.
 func (l *Layout) Add(name string, id [16]byte, placements []Placement) {
 	if l.byName == nil {
