@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-kit/log/level"
 	"github.com/klauspost/compress/gzhttp"
+	"github.com/klauspost/compress/gzip"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	versioncollector "github.com/prometheus/client_golang/prometheus/collectors/version"
@@ -68,7 +69,8 @@ func metricsHandler(kafka *collector.Collector, limit time.Duration) http.Handle
 	var timeout atomic.Int64
 	timeout.Store(int64(limit))
 	// gzhttp compresses several times faster than the gzip that promhttp would use.
-	return gzhttp.GzipHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	compress, _ := gzhttp.NewWrapper(gzhttp.CompressionLevel(gzip.BestSpeed)) // It fails only on an invalid level.
+	return compress(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if header := r.Header.Get("X-Prometheus-Scrape-Timeout-Seconds"); header != "" {
 			timeout.Store(int64(scrapeTimeout(header, limit)))
 		}
