@@ -30,13 +30,6 @@ func (s shape) topicNames() (names []string) {
 	return names
 }
 
-func (s shape) numbers() (numbers []int32) {
-	for p := range int32(s.partitions) {
-		numbers = append(numbers, p)
-	}
-	return numbers
-}
-
 func (s shape) stage(t *testing.T, stage *kafkatest.Stage) {
 	var staging sync.WaitGroup
 	slots := make(chan struct{}, 8)
@@ -105,7 +98,7 @@ func TestRealKafka(t *testing.T) {
 	t.Run("busy", func(t *testing.T) {
 		stage := cluster.For(t)
 		for _, topic := range s.topicNames()[1:5] {
-			stage.Run(kafkatest.Job{ID: "streams-" + topic, Topic: topic, Partitions: s.numbers(), Open: 100 * time.Millisecond})
+			stage.Run(kafkatest.Job{ID: "streams-" + topic, Topic: topic, Partitions: kafkatest.Partitions(s.partitions), Open: 100 * time.Millisecond})
 			stage.Consume("reader-"+topic, topic, kafkatest.ReadCommitted)
 		}
 		compare(t, subject{Stage: stage, brokers: cluster.Nodes, heavy: true})

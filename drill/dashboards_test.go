@@ -4,6 +4,7 @@ package drill
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -16,41 +17,50 @@ import (
 	"kafka_txn_exporter/internal/proctest"
 )
 
+// replicationPanels need an incident on three nodes to show anything.
+var replicationPanels = []string{"Replication stalls", "Follower lag", "Silent followers", "Longest replication stalls"}
+
 type panel struct {
 	Title   string
 	Targets []struct{ Expr string }
 	Panels  []panel
 }
 
-// queryDashboards runs each panel's queries over the time of the incidents.
-func queryDashboards(t *testing.T, s *stack, since time.Time) {
-	paths := proctest.Glob(t, proctest.RepoPath("dashboards", "*.json"))
-	require.Len(t, paths, 2)
-	variables := strings.NewReplacer("$job", ".*", "$cluster", ".*", "$topic", ".*", "$__range", "10m", "$__interval", "15s", "$__rate_interval", "30s")
-
-	queries, empty := 0, []string{}
-	var visit func(panel)
-	visit = func(p panel) {
-		series := 0
-		for _, target := range p.Targets {
-			result, _, _, err := s.prometheus.QueryRange(t.Context(), variables.Replace(target.Expr), prometheus.Range{Start: since, End: time.Now(), Step: 5 * time.Second})
-			require.NoError(t, err, "%s: %s", p.Title, target.Expr)
-			queries, series = queries+1, series+len(result.(model.Matrix))
-		}
-		if len(p.Targets) > 0 && series == 0 {
-			empty = append(empty, p.Title)
-		}
-		for _, child := range p.Panels {
-			visit(child)
-		}
+func (p panel) all() []panel {
+	panels := []panel{p}
+	for _, child := range p.Panels {
+		panels = append(panels, child.all()...)
 	}
-	for _, path := range paths {
+	return panels
+}
+
+// requireData runs the queries of the chosen panels over the time of the incidents. Each panel must show something.
+func requireData(t *testing.T, s *stack, since time.Time, chosen func(title string) bool) {
+	variables := strings.NewReplacer("$job", ".*", "$cluster", ".*", "$topic", ".*", "$__range", "10m", "$__interval", "15s", "$__rate_interval", "30s")
+	var shown []string
+	for _, path := range proctest.Glob(t, proctest.RepoPath("dashboards", "*.json")) {
 		content, err := os.ReadFile(path)
 		require.NoError(t, err)
 		var dashboard panel
 		require.NoError(t, json.Unmarshal(content, &dashboard))
-		visit(dashboard)
+		for _, p := range dashboard.all() {
+			if len(p.Targets) == 0 || !chosen(p.Title) {
+				continue
+			}
+			proctest.Eventually(t, 90*time.Second, func() error { // The review is up to a minute behind.
+				err := fmt.Errorf("%q has no data", p.Title)
+				for _, target := range p.Targets {
+					result, _, _, failed := s.prometheus.QueryRange(t.Context(), variables.Replace(target.Expr), prometheus.Range{Start: since, End: time.Now(), Step: 5 * time.Second})
+					require.NoError(t, failed, "%s: %s", p.Title, target.Expr)
+					if len(result.(model.Matrix)) > 0 {
+						err = nil
+					}
+				}
+				return err
+			})
+			shown = append(shown, p.Title)
+		}
 	}
-	t.Logf("%d queries ran; panels with no data: %q", queries, empty)
-	require.Less(t, len(empty), queries/5, "the incidents should fill most panels")
+	require.NotEmpty(t, shown)
+	t.Logf("%d panels show data", len(shown))
 }

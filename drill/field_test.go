@@ -3,50 +3,19 @@
 package drill
 
 import (
-	"fmt"
-	"regexp"
-	"strings"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"kafka_txn_exporter/internal/kafkatest"
-	"kafka_txn_exporter/internal/snapshot"
 )
 
-// incident is one lane's play. Its topic is named after the lane.
-type incident struct {
-	testing.TB
-	*kafkatest.Stage
-	*stack
-	cluster *kafkatest.Cluster
-	lane    string
-}
-
-func (i incident) firing(alertname string, labels ...string) alert {
-	i.Helper()
-	_, found := i.awaitAlert(i, i.lane, "firing", append(labels, "alertname", alertname)...)
-	return found
-}
-
-func (i incident) resolved(alertnames ...string) {
-	i.Helper()
-	start := time.Now()
-	for _, name := range alertnames {
-		i.awaitAlert(i, i.lane, "resolved", "alertname", name)
-	}
-	i.awaitCalm(i, i.lane)
-	i.Logf("resolved in %.0f s: %q", time.Since(start).Seconds(), i.story(i.lane))
-}
-
-func (i incident) requireNoAbortOffered() {
-	for _, n := range i.notifications(i.lane) {
-		require.NotContains(i, fmt.Sprint(n.Alerts), "kafka-transactions.sh")
-	}
-}
-
 func TestFieldCases(t *testing.T) {
+	cluster := kafkatest.Start(t, kafkatest.WithAuthorizer("describer"))
+	cluster.GrantAsDocumented(t, "describer", kafkatest.DescribeOnly)
+	cluster.Topic(otherShard, 1)
 	plays := []struct {
 		lane
 		partitions int
@@ -56,12 +25,13 @@ func TestFieldCases(t *testing.T) {
 		{lane{name: "flink"}, 100, deadFlinkJob},
 		{lane{name: "commit"}, 2, commitNeverEnds},
 		{lane{name: "hang"}, 1, hangThroughRestart},
-		{lane{name: "offsets", topics: "^(offsets|__consumer_offsets)$"}, 1, hangOnOffsetsTopic},
+		{lane{name: "offsets", shards: []string{"^(offsets|__consumer_offsets)$"}}, 1, hangOnOffsetsTopic},
+		{lane{name: "describe", connect: cluster.LoginFlags(t, "describer")}, 1, hangWithDescribeOnly},
+		{lane{name: "shards", shards: []string{"^shards$", "^" + otherShard + "$"}}, 1, hangsOnTwoShards},
 		{lane{name: "dirty"}, 1, dirtyReader},
 		{lane{name: "behind"}, 1, groupBehind},
 		{lane{name: "markers"}, 1, behindByMarkersOnly},
 	}
-	cluster := kafkatest.Start(t, kafkatest.Options{})
 	var lanes []lane
 	for _, p := range plays {
 		cluster.Topic(p.name, p.partitions)
@@ -81,7 +51,9 @@ func TestFieldCases(t *testing.T) {
 			})
 		}
 	})
-	t.Run("dashboards", func(t *testing.T) { queryDashboards(t, stack, start) })
+	t.Run("dashboards", func(t *testing.T) {
+		requireData(t, stack, start, func(title string) bool { return !slices.Contains(replicationPanels, title) })
+	})
 }
 
 func crashedProducer(i incident) {
@@ -141,43 +113,6 @@ func commitNeverEnds(i incident) {
 	i.requireNoAbortOffered()
 }
 
-// The page outlives the exporter, and its commands work as they are printed.
-func hangThroughRestart(i incident) {
-	i.Plain(i.lane, 0, 3)
-	i.Commit("hang.reset", i.lane, 0, 3)
-	_, start := i.Hang(i.lane, 0)
-	page := i.firing("KafkaTxnHanging")
-	i.Log(page.Annotations["description"] + "\n" + page.Annotations["commands"])
-	i.firing("KafkaTxnLate")
-	i.Commit("hang.reset", i.lane, 0, i.Plain(i.lane, 0, 5)) // An operator resets a group to the end.
-
-	exporter := i.exporters[i.lane][0]
-	exporter.Stop()
-	time.Sleep(30 * time.Second)
-	exporter.Restart()
-	time.Sleep(30 * time.Second)
-	require.ElementsMatch(i, []string{"critical firing KafkaTxnHanging", "warning firing KafkaTxnLate"}, i.story(i.lane))
-
-	commands := regexp.MustCompile(`(?m)^kafka-transactions.sh (.*)`).FindAllStringSubmatch(page.Annotations["commands"], -1)
-	require.Len(i, commands, 2)
-	run := func(command []string) string {
-		return i.cluster.MustTool(append([]string{"org.apache.kafka.tools.TransactionsCommand"}, strings.Fields(command[1])...)...)
-	}
-	require.Regexp(i, fmt.Sprintf(`hang\s+0(\s+-?\d+){3}\s+%d\s`, start), run(commands[0]))
-	run(commands[1])
-	i.resolved("KafkaTxnHanging", "KafkaTxnLate")
-	require.NotContains(i, i.fired(i, i.lane), "KafkaTxnGroupReadsUncommitted")
-}
-
-func hangOnOffsetsTopic(i incident) {
-	i.Commit("offsets.victim", i.lane, 0, 0)
-	time.Sleep(6 * time.Second)
-	i.Producer("committer", time.Minute).CommitOffset("offsets.victim", i.lane, 0, 1)
-	page := i.firing("KafkaTxnHanging", "topic", snapshot.OffsetsTopic)
-	require.Contains(i, page.Annotations["description"], `"offsets.victim"`)
-	i.await(i, 2*time.Minute, `ALERTS{alertname="KafkaTxnGroupBlocked", consumergroup="offsets.victim"}`)
-}
-
 func dirtyReader(i incident) {
 	i.Run(kafkatest.Job{ID: "aborter", Topic: i.lane, Open: 200 * time.Millisecond, AbortEvery: 3})
 	i.Consume("dirty.reader", i.lane)
@@ -208,22 +143,4 @@ func behindByMarkersOnly(i incident) {
 	time.Sleep(time.Minute)
 	i.await(i, time.Second, `kafka_txn_consumergroup_readable_lag_offsets{consumergroup="markers.strict"} == 1`)
 	require.Empty(i, i.fired(i, i.lane))
-}
-
-func TestFieldFrozenFollower(t *testing.T) {
-	// Kafka would otherwise drop the follower from the in-sync set before this is an incident.
-	cluster := kafkatest.Start(t, kafkatest.Options{Nodes: 3, Properties: map[string]string{
-		"broker.session.timeout.ms": "120000", "replica.lag.time.max.ms": "120000",
-	}})
-	cluster.TopicOn("frozen", 0, 1, 2)
-	i := incident{t, cluster.Stage, startStack(t, cluster.Stage, stackOptions{lanes: []lane{{name: "frozen"}}}), cluster, "frozen"}
-	producer := i.Producer("bystander", time.Minute)
-	producer.Open(i.lane, 0)
-	cluster.Nodes[2].Freeze()
-	i.Unreplicated(0, i.lane, 5)
-	require.Contains(t, i.firing("KafkaTxnReplicationStalled").Annotations["description"], "Broker 2 does not answer")
-	require.Equal(t, []string{"KafkaTxnReplicationStalled"}, i.fired(t, i.lane))
-	cluster.Nodes[2].Thaw()
-	producer.Commit()
-	i.resolved("KafkaTxnReplicationStalled")
 }

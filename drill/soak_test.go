@@ -19,6 +19,8 @@ import (
 const (
 	soakLength       = 20 * time.Minute
 	soakTransactions = 100_000
+	// It takes 60,000 quiet partition-scrapes to bound the rate of false alarms at 0.005%.
+	widePartitions = 260
 )
 
 // TestSoak runs healthy traffic through the disruptions of ordinary operation. Nobody may be notified.
@@ -35,9 +37,10 @@ func TestSoak(t *testing.T) {
 	for _, topic := range []string{"streams", "flink", "cadence", "spring", "replay", "recreated"} {
 		cluster.Topic("soak."+topic, 4)
 	}
+	cluster.Topic("soak.wide", widePartitions)
 	requireWrongClock(t, cluster, 2)
 	s := startStack(t, cluster.Stage, stackOptions{
-		lanes: []lane{{name: "soak", topics: ".*"}},
+		lanes: []lane{{name: "soak", shards: []string{".*"}}},
 		userRules: `[{alert: PlainGap, expr: kafka_txn_partition_gap_offsets > 0, for: 30s, labels: {severity: info}},
 			{record: "kafka_txn:freshness_objective_seconds", labels: {consumergroup: soak.streams}, expr: vector(120)},
 			{record: "kafka_txn:freshness_objective_seconds", labels: {consumergroup: soak.flink}, expr: vector(300)}]`,
@@ -92,8 +95,9 @@ func requireWrongClock(t *testing.T, cluster *kafkatest.Cluster, broker int32) {
 }
 
 func healthyJobs(stage *kafkatest.Stage) (loads []*kafkatest.Load) {
-	all := []int32{0, 1, 2, 3}
+	all := kafkatest.Partitions(4)
 	jobs := []kafkatest.Job{
+		{ID: "wide", Topic: "soak.wide", Partitions: kafkatest.Partitions(widePartitions), Open: 3 * time.Second},
 		{ID: "replay", Topic: "soak.replay", Open: 500 * time.Millisecond, Stamp: time.Now().AddDate(-1, 0, 0)},
 		{ID: "flink-idle", Topic: "soak.flink", Partitions: all[3:], Timeout: 15 * time.Minute, Open: 25 * time.Second, Rest: 95 * time.Second, FreshIDs: true},
 	}

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -30,8 +31,10 @@ import (
 type lane struct {
 	name     string
 	replicas int
-	// topics overrides the filter.
-	topics string
+	// shards override the topic filter. Each has exporters of its own.
+	shards []string
+	// connect overrides the connection flags.
+	connect []string
 }
 
 type stackOptions struct {
@@ -54,12 +57,15 @@ func startStack(t *testing.T, kafka *kafkatest.Stage, opts stackOptions) *stack 
 	var targets strings.Builder
 	for _, l := range opts.lanes {
 		own := "^" + l.name + `($|\.)`
-		if l.topics == "" {
-			l.topics = own
+		if l.shards == nil {
+			l.shards = []string{own}
+		}
+		if l.connect == nil {
+			l.connect = []string{"--kafka.server=" + kafka.Servers()}
 		}
 		var addrs []string
-		for range max(l.replicas, 1) {
-			exporter := exportertest.Start(t, "--kafka.server="+kafka.Servers(), "--topic.filter="+l.topics, "--group.filter="+own)
+		for _, topics := range slices.Repeat(l.shards, max(l.replicas, 1)) {
+			exporter := exportertest.Start(t, append([]string{"--topic.filter=" + topics, "--group.filter=" + own}, l.connect...)...)
 			s.exporters[l.name], addrs = append(s.exporters[l.name], exporter), append(addrs, `"`+exporter.Addr+`"`)
 		}
 		fmt.Fprintf(&targets, "      - {targets: [%s], labels: {cluster: %s}}\n", strings.Join(addrs, ", "), l.name)
@@ -79,7 +85,7 @@ func startStack(t *testing.T, kafka *kafkatest.Stage, opts stackOptions) *stack 
 	client, err := api.NewClient(api.Config{Address: "http://" + promAddr})
 	require.NoError(t, err)
 	s.prometheus, s.prometheusAddr = prometheus.NewAPI(client), promAddr
-	s.await(t, time.Minute, fmt.Sprintf("count(count by (cluster) (count_over_time(kafka_txn_up[1m]) > 1)) == %d", len(opts.lanes)))
+	s.await(t, time.Minute, fmt.Sprintf("count(count by (cluster) (up)) == %d and min(count_over_time(up[1m])) > 1", len(opts.lanes)))
 	return s
 }
 

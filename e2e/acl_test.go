@@ -4,11 +4,7 @@ package e2e
 
 import (
 	"context"
-	"os"
 	"os/exec"
-	"path/filepath"
-	"regexp"
-	"strings"
 	"testing"
 	"time"
 
@@ -17,49 +13,16 @@ import (
 
 	"kafka_txn_exporter/internal/exportertest"
 	"kafka_txn_exporter/internal/kafkatest"
-	"kafka_txn_exporter/internal/proctest"
 )
-
-const aclPassword = "acl-test-password"
-
-func startWithAuthorizer(t *testing.T, allowIfNoACL string, users ...string) *kafkatest.Cluster {
-	jaas := "org.apache.kafka.common.security.plain.PlainLoginModule required"
-	for _, user := range users {
-		jaas += " user_" + user + `="` + aclPassword + `"`
-	}
-	return kafkatest.Start(t, kafkatest.Options{
-		Listeners: map[string]string{"CLIENTS": "SASL_PLAINTEXT"},
-		Properties: map[string]string{
-			"authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer", "super.users": "User:ANONYMOUS",
-			"allow.everyone.if.no.acl.found": allowIfNoACL,
-			"sasl.enabled.mechanisms":        "PLAIN", "listener.name.clients.plain.sasl.jaas.config": jaas + ";",
-		},
-	})
-}
 
 // as gives the flags for a user, watching the scene's topics.
 func (s scene) as(user string) []string {
-	password := filepath.Join(s.TempDir(), "password")
-	require.NoError(s, os.WriteFile(password, []byte(aclPassword), 0o600))
-	return []string{
-		"--kafka.server=" + s.cluster.Nodes[0].Listeners["CLIENTS"], "--topic.filter=^" + s.topic, "--audit.interval=1s",
-		"--sasl.enabled", "--sasl.mechanism=plain", "--sasl.username=" + user, "--sasl.password-file=" + password,
-	}
+	return append(s.cluster.LoginFlags(s, user), "--topic.filter=^"+s.topic, "--audit.interval=1s")
 }
 
 func (s scene) check(user string) (output string, passed bool) {
 	out, err := exec.Command(exportertest.Binary(s), append(s.as(user), "check")...).CombinedOutput()
 	return string(out), err == nil
-}
-
-// grantAsDocumented runs the first commands of the manual's page on permissions.
-func (s scene) grantAsDocumented(user string, commands int) {
-	manual, err := os.ReadFile(proctest.RepoPath("docs", "permissions.md"))
-	require.NoError(s, err)
-	fill := strings.NewReplacer(`"$BOOTSTRAP"`, s.Addrs[0], "User:exporter", "User:"+user, "'", "", "kafka-acls.sh", "org.apache.kafka.tools.AclCommand")
-	for _, command := range regexp.MustCompile(`(?m)^kafka-acls.sh .*`).FindAllString(string(manual), -1)[:commands] {
-		s.cluster.MustTool(strings.Fields(fill.Replace(command))...)
-	}
 }
 
 func (s scene) grant(acls *kadm.ACLBuilder) {
@@ -94,10 +57,10 @@ func (s scene) liveButHidden(user string) *exportertest.Exporter {
 }
 
 func TestACLs(t *testing.T) {
-	cluster := startWithAuthorizer(t, "false", "full", "describe", "noids", "prefix", "denied", "nothing", "revoked")
+	cluster := kafkatest.Start(t, kafkatest.WithAuthorizer("full", "describe", "noids", "prefix", "denied", "nothing", "revoked"))
 	together(t, cluster, map[string]func(scene){
 		"the full set": func(s scene) {
-			s.grantAsDocumented("full", 3)
+			s.cluster.GrantAsDocumented(s, "full", kafkatest.FullAccess)
 			s.Topic(s.topic, 2)
 			s.Producer(s.id("live"), time.Minute).Open(s.topic, 0)
 			s.Hang(s.topic, 1)
@@ -152,7 +115,7 @@ func TestACLs(t *testing.T) {
 }
 
 func describeOnly(s scene) {
-	s.grantAsDocumented("describe", 1)
+	s.cluster.GrantAsDocumented(s, "describe", kafkatest.DescribeOnly)
 	s.Topic(s.topic, 2)
 	s.Producer(s.id("live"), time.Minute).Open(s.topic, 0)
 	s.Hang(s.topic, 1)
@@ -185,7 +148,9 @@ func describeOnly(s scene) {
 }
 
 func TestACLsAllowEveryone(t *testing.T) {
-	alone(t, startWithAuthorizer(t, "true", "exporter"), "an id of its own", func(s scene) {
+	opts := kafkatest.WithAuthorizer("exporter")
+	opts.Properties["allow.everyone.if.no.acl.found"] = "true"
+	alone(t, kafkatest.Start(t, opts), "an id of its own", func(s scene) {
 		s.grant(allow("application", kadm.OpWrite).TransactionalIDs(s.id("secret")))
 		exporter := s.liveButHidden("exporter")
 		s.grant(allow("exporter", kadm.OpDescribe).TransactionalIDs("*"))

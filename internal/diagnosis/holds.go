@@ -134,14 +134,14 @@ func (d *Diagnoser) follow(s sighting, coverers []*txnMemory, readAt time.Time) 
 // continuesIn goes by the blocker where it is known, because retention can move the LSO of a hang.
 func (h *holdMemory) continuesIn(s sighting, now time.Time) bool {
 	switch {
+	case s.AtLogStart && h.late && (h.txn == nil || !h.txn.over):
+		return true // Only a late hold: Kafka Streams deletes up to the LSO of its healthy repartition topics.
 	case s.Released:
 		return false
 	case s.ProducersRead && h.blocker.Producer.Known:
 		return s.blocker.Known && s.blocker.Value.Same(h.blocker.Producer.Value)
 	case !h.orphanedSince.IsZero() && now.Sub(h.namedAt) < hangMemory:
 		return true
-	case s.AtLogStart && h.late && (h.txn == nil || !h.txn.over):
-		return true // Only a late hold: Kafka Streams deletes up to the LSO of its healthy repartition topics.
 	default:
 		return s.offsets.LSO == h.lso && s.offsets.LSO < s.offsets.LEO
 	}

@@ -26,6 +26,14 @@ type Job struct {
 	Stamp time.Time
 }
 
+// Partitions are the numbers of a topic's first partitions.
+func Partitions(count int) (numbers []int32) {
+	for p := range int32(count) {
+		numbers = append(numbers, p)
+	}
+	return numbers
+}
+
 // Load is traffic that runs until it is stopped or the test ends.
 type Load struct {
 	Rounds atomic.Int64 // that succeeded
