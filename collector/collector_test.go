@@ -51,7 +51,7 @@ func TestEverything(t *testing.T) {
 	first := snapshot.Partition{Topic: "orders"}
 	report := &diagnosis.Report{
 		Interval: 5 * time.Second,
-		Holds: []diagnosis.Hold{{
+		Holds: []*diagnosis.Hold{{
 			Partition: first, Offsets: snapshot.Offsets{LSO: 10, HW: 15, LEO: 17, Readable: true}, Cause: diagnosis.Replication, Notable: true,
 			Blocker:  diagnosis.Blocker{TransactionalID: "writer", Producer: some(snapshot.Producer{ID: 7, StartOffset: 10}), Timeout: some(time.Minute)},
 			Duration: 45 * time.Second, Verified: 40 * time.Second, Usual: some(2 * time.Second), Stalled: some(20 * time.Second),
@@ -133,7 +133,7 @@ func TestTheCapKeepsALateTransactionAmongThousandsOfOlderHealthyOnes(t *testing.
 	now := start
 	source := sourceFunc(func() *snapshot.Snapshot {
 		now = now.Add(5 * time.Second)
-		snap := &snapshot.Snapshot{Time: now, Layout: layout, Held: map[snapshot.Index]*snapshot.Held{}}
+		snap := &snapshot.Snapshot{Time: now, Layout: layout, Held: make([]*snapshot.Held, partitions)}
 		snap.Coordinators = snapshot.Coordinators{From: now, To: now, Listed: true, Answered: true}
 		for p := range int32(partitions) {
 			txn := snapshot.Transaction{
@@ -145,7 +145,7 @@ func TestTheCapKeepsALateTransactionAmongThousandsOfOlderHealthyOnes(t *testing.
 			}
 			if snap.Offsets = append(snap.Offsets, snapshot.Offsets{Readable: true}); now.After(txn.Start) {
 				snap.Offsets[p].HW, snap.Offsets[p].LEO = 9, 9
-				snap.Held[snapshot.Index(p)] = &snapshot.Held{ProducersRead: true, Producers: []snapshot.Producer{{ID: int64(p)}}}
+				snap.Held[p] = &snapshot.Held{ProducersRead: true, Producers: []snapshot.Producer{{ID: int64(p)}}}
 				snap.Coordinators.Transactions = append(snap.Coordinators.Transactions, txn)
 			}
 		}

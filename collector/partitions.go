@@ -1,13 +1,11 @@
 package collector
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
 
 	"kafka_txn_exporter/internal/diagnosis"
-	"kafka_txn_exporter/internal/snapshot"
 )
 
 // maxWaitingGroups is how many groups are named for each partition.
@@ -38,8 +36,7 @@ var (
 
 func (c *Collector) renderHolds(p *page, report *diagnosis.Report) {
 	leftOut := map[string]time.Duration{}
-	for rank := range report.Holds {
-		hold := &report.Holds[rank]
+	for rank, hold := range report.Holds {
 		if p.capped = rank >= c.DetailLimit; p.capped && hold.Usual.Known {
 			leftOut[hold.Topic] = max(leftOut[hold.Topic], hold.Usual.Value)
 		}
@@ -79,7 +76,7 @@ func renderHold(p *page, hold *diagnosis.Hold) {
 	}
 	p.dropped += len(hold.WaitingGroups) - named
 
-	for _, follower := range slices.SortedFunc(slices.Values(hold.Followers), byBroker) {
+	for _, follower := range hold.Followers {
 		if follower.Read {
 			p.add(replicaLag, float64(max(hold.Offsets.LEO-follower.LEO, 0)), topic, partition, number(follower.Broker))
 		} else {
@@ -87,5 +84,3 @@ func renderHold(p *page, hold *diagnosis.Hold) {
 		}
 	}
 }
-
-func byBroker(a, b snapshot.Follower) int { return cmp.Compare(a.Broker, b.Broker) }

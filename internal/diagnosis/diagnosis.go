@@ -30,7 +30,6 @@ type Diagnoser struct {
 
 	layout *snapshot.Layout
 	topics map[string]*topicMemory
-	holds  map[snapshot.Partition]*holdMemory
 	txns   map[string]*txnMemory
 	groups map[string]*groupMemory
 	clocks clocks
@@ -43,7 +42,6 @@ func New(opts Options) *Diagnoser {
 	return &Diagnoser{
 		Options: opts,
 		report:  &Report{Interval: assumedInterval},
-		holds:   map[snapshot.Partition]*holdMemory{},
 		txns:    map[string]*txnMemory{},
 		groups:  map[string]*groupMemory{},
 		clocks:  clocks{right: map[int32]bool{}},
@@ -67,7 +65,7 @@ func (d *Diagnoser) Diagnose(snap *snapshot.Snapshot) *Report {
 }
 
 func (d *Diagnoser) advance(now time.Time) {
-	d.report = &Report{Interval: assumedInterval}
+	d.report = &Report{Interval: assumedInterval, Holds: make([]*Hold, 0, len(d.report.Holds))}
 	if d.now.IsZero() {
 		d.origin = now
 	} else {
@@ -80,7 +78,9 @@ func (d *Diagnoser) advance(now time.Time) {
 
 // Focus is what the next snapshot should look at closely.
 func (d *Diagnoser) Focus() snapshot.Focus {
-	focus := snapshot.Focus{Transactions: make(map[string]int32, len(d.txns)), Doubtful: d.doubtful}
+	focus := snapshot.Focus{
+		Partitions: make([]snapshot.Partition, 0, len(d.report.Holds)), Transactions: make(map[string]int32, len(d.txns)), Doubtful: d.doubtful,
+	}
 	for _, hold := range d.report.Holds {
 		if hold.Notable {
 			focus.Partitions = append(focus.Partitions, hold.Partition)

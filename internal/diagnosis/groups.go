@@ -38,9 +38,9 @@ func (p *position) unread() int64 { return max(p.Offset, p.markersTo) }
 
 func (d *Diagnoser) reportGroups(snap *snapshot.Snapshot) {
 	d.doubtful = nil
-	waiting := map[snapshot.Partition]*Hold{}
-	for h := range d.report.Holds {
-		if hold := &d.report.Holds[h]; hold.Notable {
+	waiting := make(map[snapshot.Partition]*Hold, len(d.report.Holds))
+	for _, hold := range d.report.Holds {
+		if hold.Notable {
 			waiting[hold.Partition] = hold
 		}
 	}

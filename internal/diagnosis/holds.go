@@ -44,6 +44,7 @@ type leaders struct {
 // sighting is one collection's view of a held partition.
 type sighting struct {
 	*snapshot.Held
+	topic     *topicMemory
 	partition snapshot.Partition
 	offsets   snapshot.Offsets
 	leaders   leaders
@@ -51,38 +52,42 @@ type sighting struct {
 }
 
 func (d *Diagnoser) reportHolds(snap *snapshot.Snapshot) {
-	d.report.Holds = make([]Hold, 0, len(snap.Held))
-	for p, hold := range d.holds {
-		switch i, watched := snap.Layout.Index(p); {
-		case !watched || d.topics[p.Topic] != hold.topic:
-			delete(d.holds, p)
-		case !snap.Offsets[i].Readable:
-			hold.abnormal = true
-			d.report.Holds = append(d.report.Holds, d.assess(p, hold, Unknown))
-		case snap.Held[i] == nil:
-			d.end(p, hold, &snapshot.Held{})
+	coverers := d.coverers(snap.Layout)
+	for _, topic := range snap.Layout.Topics {
+		memory := d.topics[topic.Name]
+		memory.holds = resize(memory.holds, int(topic.Count))
+		for n, hold := range memory.holds {
+			i, p := topic.First+snapshot.Index(n), snapshot.Partition{Topic: topic.Name, Number: int32(n)}
+			switch held, placement := snap.Held[i], &snap.Layout.Placements[i]; {
+			case held != nil:
+				s := sighting{
+					Held: held, topic: memory, partition: p, offsets: snap.Offsets[i],
+					leaders: leaders{placement.Leader, placement.Epoch, snap.Coordinators.Epochs},
+				}
+				s.blocker.Value, s.blocker.Known = held.Blocker(s.offsets.LSO)
+				d.follow(s, coverers[i], snap.Time)
+			case hold == nil:
+			case snap.Offsets[i].Readable:
+				d.end(p, hold, &snapshot.Held{})
+			default:
+				hold.abnormal = true
+				d.report.Holds = append(d.report.Holds, d.assess(p, hold, Unknown))
+			}
 		}
-	}
-	coverers := d.coverers()
-	for i, held := range snap.Held {
-		placement := snap.Layout.Placements[i]
-		s := sighting{
-			Held: held, partition: snap.Layout.Partition(i), offsets: snap.Offsets[i],
-			leaders: leaders{placement.Leader, placement.Epoch, snap.Coordinators.Epochs},
-		}
-		s.blocker.Value, s.blocker.Known = held.Blocker(s.offsets.LSO)
-		d.follow(s, coverers[s.partition], snap.Time)
 	}
 	slices.SortFunc(d.report.Holds, moreAbnormal)
 }
 
-// coverers are the transactions seen open in this collection, by each partition that they list.
-func (d *Diagnoser) coverers() map[snapshot.Partition][]*txnMemory {
-	coverers := make(map[snapshot.Partition][]*txnMemory, len(d.holds))
+// coverers are the transactions seen open in this collection, by each watched partition that they list.
+func (d *Diagnoser) coverers(layout *snapshot.Layout) map[snapshot.Index][]*txnMemory {
+	coverers := make(map[snapshot.Index][]*txnMemory, cap(d.report.Holds))
 	for _, txn := range d.txns {
-		if d.openNow(txn) {
-			for _, p := range txn.Partitions {
-				coverers[p] = append(coverers[p], txn)
+		if !d.openNow(txn) {
+			continue
+		}
+		for _, p := range txn.Partitions {
+			if i, watched := layout.Index(p); watched {
+				coverers[i] = append(coverers[i], txn)
 			}
 		}
 	}
@@ -90,7 +95,7 @@ func (d *Diagnoser) coverers() map[snapshot.Partition][]*txnMemory {
 }
 
 func (d *Diagnoser) follow(s sighting, coverers []*txnMemory, readAt time.Time) {
-	hold := d.holds[s.partition]
+	hold := s.topic.holds[s.partition.Number]
 	if hold != nil && !hold.continuesIn(s, d.now) {
 		d.end(s.partition, hold, s.Held)
 		hold = nil
@@ -99,13 +104,13 @@ func (d *Diagnoser) follow(s sighting, coverers []*txnMemory, readAt time.Time) 
 		if s.offsets.LSO == s.offsets.LEO {
 			return
 		}
-		hold = &holdMemory{topic: d.topics[s.partition.Topic], firstSeen: d.now}
+		hold = &holdMemory{topic: s.topic, firstSeen: d.now}
 		if s.Released { // There was a gap, but nothing is left to follow.
-			d.report.Holds = append(d.report.Holds, Hold{Partition: s.partition, Offsets: s.offsets, Cause: Unknown, Usual: d.usual(s.partition)})
+			d.report.Holds = append(d.report.Holds, &Hold{Partition: s.partition, Offsets: s.offsets, Cause: Unknown, Usual: s.topic.usual(s.partition.Number)})
 			return
 		}
 		hold.stoppedBy = readAt
-		d.holds[s.partition] = hold
+		s.topic.holds[s.partition.Number] = hold
 	}
 	hold.lso, hold.lastSeen = s.offsets.LSO, d.now
 	if s.blocker.Known {

@@ -68,7 +68,7 @@ func TestReplicationWinsOverOngoingButNotOverAHang(t *testing.T) {
 	for range 3 {
 		w.now = w.now.Add(interval)
 		snap := w.snapshot()
-		for i, held := range snap.Held {
+		for i, held := range snap.Holds {
 			snap.Offsets[i].LEO += 5
 			held.HWStuck = true
 		}

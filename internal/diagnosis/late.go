@@ -29,10 +29,11 @@ var LateBuckets = [...]time.Duration{
 	10 * time.Second, 30 * time.Second, time.Minute, 2 * time.Minute, 5 * time.Minute, 15 * time.Minute, time.Hour, 6 * time.Hour,
 }
 
-func (d *Diagnoser) usual(p snapshot.Partition) Maybe[time.Duration] {
-	if topic := d.topics[p.Topic]; topic != nil && len(topic.lengths[p.Number]) >= usualNeeded {
+// usual is not known for a nil topic, which is one that the metadata has yet to show.
+func (t *topicMemory) usual(partition int32) Maybe[time.Duration] {
+	if t != nil && len(t.lengths[partition]) >= usualNeeded {
 		var buffer [usualKept]time.Duration
-		lengths := append(buffer[:0], topic.lengths[p.Number]...)
+		lengths := append(buffer[:0], t.lengths[partition]...)
 		slices.Sort(lengths)
 		return known(lengths[len(lengths)/2])
 	}
@@ -57,10 +58,10 @@ func (d *Diagnoser) began(hold *holdMemory) (estimate, verified time.Time) {
 	return earlier(estimate, hold.firstSeen), earlier(verified, hold.firstSeen)
 }
 
-func (d *Diagnoser) assess(p snapshot.Partition, hold *holdMemory, cause Cause) Hold {
+func (d *Diagnoser) assess(p snapshot.Partition, hold *holdMemory, cause Cause) *Hold {
 	began, verified := d.began(hold)
-	h := Hold{
-		Partition: p, Cause: cause, Blocker: hold.blocker, Usual: d.usual(p),
+	h := &Hold{
+		Partition: p, Cause: cause, Blocker: hold.blocker, Usual: hold.topic.usual(p.Number),
 		Duration: d.now.Sub(began), Verified: hold.lastSeen.Sub(verified),
 	}
 	h.Notable = cause == Hanging || d.notable(h.Duration, h.Blocker.Timeout, h.Usual) ||
@@ -78,14 +79,14 @@ func (d *Diagnoser) assess(p snapshot.Partition, hold *holdMemory, cause Cause) 
 	return h
 }
 
-func (h Hold) timeout() time.Duration {
+func (h *Hold) timeout() time.Duration {
 	if h.Blocker.Timeout.Known {
 		return h.Blocker.Timeout.Value
 	}
 	return StandInTimeout
 }
 
-func moreAbnormal(a, b Hold) int {
+func moreAbnormal(a, b *Hold) int {
 	if order := cmp.Or(
 		trueFirst(a.Cause == Hanging, b.Cause == Hanging),
 		trueFirst(a.Late, b.Late),
@@ -101,7 +102,7 @@ func moreAbnormal(a, b Hold) int {
 
 // end counts a hold that is over, and learns from it if it was ordinary.
 func (d *Diagnoser) end(p snapshot.Partition, hold *holdMemory, after *snapshot.Held) {
-	delete(d.holds, p)
+	hold.topic.holds[p.Number] = nil
 	began, verified := d.began(hold)
 	length, outcome := hold.lastSeen.Sub(verified), d.outcome(hold, after)
 	if hold.late {

@@ -17,7 +17,7 @@ func known[T any](value T) Maybe[T] { return Maybe[T]{value, true} }
 // Report is the diagnosis of one snapshot.
 type Report struct {
 	Interval     time.Duration // between collections
-	Holds        []Hold        // most abnormal first
+	Holds        []*Hold       // most abnormal first
 	Transactions []Transaction // most abnormal first
 	LateHolds    []LateHolds
 	Topics       []Topic

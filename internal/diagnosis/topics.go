@@ -19,6 +19,7 @@ type topicMemory struct {
 	mixedAt       time.Time // when a partition last showed both kinds of producer
 	doubtedAt     time.Time
 
+	holds   []*holdMemory             // by partition; nil for most
 	lengths map[int32][]time.Duration // of the last ordinary holds, by partition
 	late    *LateHolds
 

@@ -123,7 +123,7 @@ func (d *Diagnoser) reportTransactions(snap *snapshot.Snapshot) {
 				continue
 			}
 			t.Watched = true
-			if here := d.usual(p); here.Known {
+			if here := d.topics[p.Topic].usual(p.Number); here.Known {
 				usual = known(max(usual.Value, here.Value))
 			}
 			if !txn.blocks.Known && (!anchor.Known || p.Compare(anchor.Value) < 0) {

@@ -2,6 +2,7 @@ package diagnosis
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -132,7 +133,7 @@ func (w *world) after(d time.Duration) *Report {
 }
 
 func (w *world) snapshot() *snapshot.Snapshot {
-	snap := &snapshot.Snapshot{Time: w.now, Layout: w.layout, Held: map[snapshot.Index]*snapshot.Held{}, Groups: w.groups, GroupsWhole: true}
+	snap := &snapshot.Snapshot{Time: w.now, Layout: w.layout, Held: make([]*snapshot.Held, len(w.logs)), Groups: w.groups, GroupsWhole: true}
 	followed := w.Focus().Partitions
 	for p := range w.logs {
 		leo := w.logs[p].end
@@ -140,7 +141,7 @@ func (w *world) snapshot() *snapshot.Snapshot {
 		lso := w.logs[p].lso()
 		o := snapshot.Offsets{LSO: lso, HW: max(lso, leo), LEO: max(lso, leo), Readable: !w.fails("offsets")}
 		if snap.Offsets = append(snap.Offsets, o); o.Readable && (o.LSO < o.LEO || slices.Contains(followed, partition(p))) {
-			snap.Held[snapshot.Index(p)] = &snapshot.Held{}
+			snap.Held[p] = &snapshot.Held{}
 		}
 	}
 	w.eachHeld(snap, func(p int, held *snapshot.Held) {
@@ -161,14 +162,14 @@ func (w *world) snapshot() *snapshot.Snapshot {
 	}
 	view.To = w.now
 
-	claims := view.Claims()
+	unclaimed := maps.Collect(snap.Unclaimed)
 	w.eachHeld(snap, func(p int, held *snapshot.Held) {
-		blocker, found := held.Blocker(snap.Offsets[p].LSO)
+		blocker, suspect := unclaimed[snapshot.Index(p)]
 		switch {
 		case !held.ProducersRead:
 			held.Released = w.logs[p].lso() > snap.Offsets[p].LSO
 			held.AtLogStart = snap.Offsets[p].LSO <= w.logs[p].start && snap.Offsets[p].LSO < snap.Offsets[p].HW
-		case found && claims[snapshot.Claim{ProducerID: blocker.ID, Partition: partition(p)}] == nil && !w.fails("second look"):
+		case suspect && !w.fails("second look"):
 			held.Released = !slices.ContainsFunc(w.logs[p].open, blocker.Same)
 			held.Orphaned = !held.Released && view.Listed && !w.fails("acl") && snap.Layout.Placements[p].Epoch == w.logs[p].epoch
 			// A coordinator in mid-move is missing with no error, and only the epochs betray it.
@@ -180,7 +181,7 @@ func (w *world) snapshot() *snapshot.Snapshot {
 
 func (w *world) eachHeld(snap *snapshot.Snapshot, visit func(int, *snapshot.Held)) {
 	for p := range w.logs {
-		if held := snap.Held[snapshot.Index(p)]; held != nil {
+		if held := snap.Held[p]; held != nil {
 			w.between()
 			visit(p, held)
 		}
@@ -190,7 +191,7 @@ func (w *world) eachHeld(snap *snapshot.Snapshot, visit func(int, *snapshot.Held
 func holdOn(report *Report, p int) Hold {
 	for _, hold := range report.Holds {
 		if hold.Partition == partition(p) {
-			return hold
+			return *hold
 		}
 	}
 	return Hold{}

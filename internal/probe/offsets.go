@@ -23,18 +23,18 @@ func (r *round) readOffsets() {
 		r.readEnds()
 	}
 
-	r.snap.Held = map[snapshot.Index]*snapshot.Held{}
+	r.snap.Held = make([]*snapshot.Held, len(r.snap.Offsets))
 	for i, o := range r.snap.Offsets {
 		switch {
 		case o.Readable && o.LSO < o.LEO:
-			r.snap.Held[snapshot.Index(i)] = &snapshot.Held{}
+			r.snap.Held[i] = &snapshot.Held{}
 		case !o.Readable && r.brokers[r.snap.Layout.Placements[i].Leader] == nil && !r.metadata.outdated:
 			r.note(nil, errLeaderless)
 			r.metadata.outdate()
 		}
 	}
 	for _, i := range r.indexes(r.focus.Partitions) {
-		if r.snap.Offsets[i].Readable {
+		if r.snap.Offsets[i].Readable && r.snap.Held[i] == nil {
 			r.snap.Held[i] = &snapshot.Held{}
 		}
 	}

@@ -12,7 +12,7 @@ import (
 // readProducers finds the open transactions on each held partition.
 func (r *round) readProducers() {
 	var held []snapshot.Index
-	for i := range r.snap.Held {
+	for i := range r.snap.Holds {
 		held = append(held, i)
 	}
 	r.describeProducers(held, func(i snapshot.Index, producers []snapshot.Producer) {
@@ -53,10 +53,11 @@ func (r *round) describeProducers(partitions []snapshot.Index, found func(snapsh
 					r.note(nil, kerr.TopicAuthorizationFailed)
 				} else if n, asked := find.position(answer.Partition); asked && r.accept(b, answer.ErrorCode) {
 					producers := transactional(answer.ActiveProducers)
+					kinds := snapshot.ProducerKinds{Topic: find.topic.Name, Transactional: len(producers) > 0, Plain: len(producers) < len(answer.ActiveProducers)}
 					r.locked(func() {
-						r.snap.Producers = append(r.snap.Producers, snapshot.ProducerKinds{
-							Topic: find.topic.Name, Transactional: len(producers) > 0, Plain: len(producers) < len(answer.ActiveProducers),
-						})
+						if n := len(r.snap.Producers); n == 0 || r.snap.Producers[n-1] != kinds {
+							r.snap.Producers = append(r.snap.Producers, kinds)
+						}
 						if found != nil {
 							found(share[n], producers)
 						}

@@ -9,7 +9,7 @@ import (
 // findStuckWatermarks tells records that are being replicated from records that wait for a replica.
 func (r *round) findStuckWatermarks() {
 	var behind []snapshot.Index
-	for i := range r.snap.Held {
+	for i := range r.snap.Holds {
 		if o := r.snap.Offsets[i]; o.HW < o.LEO {
 			behind = append(behind, i)
 		}

@@ -37,7 +37,8 @@ func (r *round) byLeader(layout *snapshot.Layout, partitions []snapshot.Index) s
 }
 
 // indexes locates those of the partitions that are watched.
-func (r *round) indexes(partitions []snapshot.Partition) (found []snapshot.Index) {
+func (r *round) indexes(partitions []snapshot.Partition) []snapshot.Index {
+	found := make([]snapshot.Index, 0, len(partitions))
 	for _, p := range partitions {
 		if i, ok := r.snap.Layout.Index(p); ok {
 			found = append(found, i)

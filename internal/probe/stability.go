@@ -55,7 +55,7 @@ func (r *round) suspectGroups() (suspects []string) {
 			held[p.Number] = true
 		}
 	}
-	for i, hold := range r.snap.Held { // The first page of a hang must name its groups.
+	for i, hold := range r.snap.Holds { // The first page of a hang must name its groups.
 		if p := r.snap.Layout.Partition(i); hold.Orphaned && p.Topic == snapshot.OffsetsTopic {
 			held[p.Number] = true
 		}

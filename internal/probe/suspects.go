@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -11,19 +12,10 @@ import (
 // examineSuspects takes a second look at each hold that the coordinators did not explain.
 // Nearly always, its transaction has just ended between two requests.
 func (r *round) examineSuspects() {
-	claims := r.snap.Coordinators.Claims()
-	blockers := map[snapshot.Index]snapshot.Producer{}
-	var suspects []snapshot.Index
-	for i, held := range r.snap.Held {
-		blocker, found := held.Blocker(r.snap.Offsets[i].LSO)
-		if found && claims[snapshot.Claim{ProducerID: blocker.ID, Partition: r.snap.Layout.Partition(i)}] == nil {
-			suspects, blockers[i] = append(suspects, i), blocker
-		}
-	}
-
+	blockers := maps.Collect(r.snap.Unclaimed)
 	var stillOpen []snapshot.Index
 	r.step(snapshot.CollectProducers, func() {
-		r.describeProducers(suspects, func(i snapshot.Index, producers []snapshot.Producer) {
+		r.describeProducers(slices.Collect(maps.Keys(blockers)), func(i snapshot.Index, producers []snapshot.Producer) {
 			if slices.ContainsFunc(producers, blockers[i].Same) {
 				stillOpen = append(stillOpen, i)
 			} else {

@@ -122,6 +122,7 @@ func transaction(b *broker, state kmsg.DescribeTransactionsResponseTransactionSt
 		Timeout: time.Duration(max(state.TimeoutMillis, 0)) * time.Millisecond, Start: time.UnixMilli(state.StartTimestamp),
 	}
 	for _, topic := range state.Topics {
+		txn.Partitions = slices.Grow(txn.Partitions, len(topic.Partitions))
 		for _, number := range topic.Partitions {
 			txn.Partitions = append(txn.Partitions, snapshot.Partition{Topic: topic.Topic, Number: number})
 		}

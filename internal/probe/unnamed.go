@@ -6,7 +6,7 @@ import "kafka_txn_exporter/internal/snapshot"
 // a record a moment before it moves the high watermark, and such a gap is gone by now.
 func (r *round) recheckUnnamed() {
 	var unnamed []snapshot.Index
-	for i, held := range r.snap.Held {
+	for i, held := range r.snap.Holds {
 		o := r.snap.Offsets[i]
 		if _, named := held.Blocker(o.LSO); !named && o.LSO < o.LEO && (!held.HWStuck || r.heldUnseen(i)) {
 			unnamed = append(unnamed, i)

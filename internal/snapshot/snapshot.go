@@ -16,7 +16,7 @@ type Snapshot struct {
 	Brokers   []Broker
 	Layout    *Layout   // nil until a broker has sent metadata
 	Offsets   []Offsets // by Index
-	Held      map[Index]*Held
+	Held      []*Held   // by Index; nil for most
 
 	Coordinators Coordinators
 
@@ -29,6 +29,15 @@ type Snapshot struct {
 
 	Durations map[Collector]time.Duration // has every enabled collector
 	Problems  []Problem
+}
+
+// Holds yields the partitions that have a Held, in ascending order.
+func (s *Snapshot) Holds(yield func(Index, *Held) bool) {
+	for i, held := range s.Held {
+		if held != nil && !yield(Index(i), held) {
+			return
+		}
+	}
 }
 
 // Broker is a member of the cluster.

@@ -50,21 +50,20 @@ type Coordinators struct {
 	ListingPause time.Duration
 }
 
-// Claim is a producer's hold on a partition, as its coordinator knows it.
-type Claim struct {
-	ProducerID int64
-	Partition  Partition
-}
-
-// Claims indexes the open transactions by what they cover.
-func (c *Coordinators) Claims() map[Claim]*Transaction {
-	claims := make(map[Claim]*Transaction, len(c.Transactions))
-	for i := range c.Transactions {
-		if txn := &c.Transactions[i]; txn.State.Open() {
-			for _, p := range txn.Partitions {
-				claims[Claim{txn.ProducerID, p}] = txn
+// Unclaimed yields the blockers whose partition is in no open transaction of theirs that a coordinator showed.
+func (s *Snapshot) Unclaimed(yield func(Index, Producer) bool) {
+	claimed := make([]bool, len(s.Held))
+	for _, txn := range s.Coordinators.Transactions {
+		for _, p := range txn.Partitions {
+			if i, watched := s.Layout.Index(p); watched && s.Held[i] != nil && txn.State.Open() {
+				blocker, found := s.Held[i].Blocker(s.Offsets[i].LSO)
+				claimed[i] = claimed[i] || found && blocker.ID == txn.ProducerID
 			}
 		}
 	}
-	return claims
+	for i, held := range s.Holds {
+		if blocker, found := held.Blocker(s.Offsets[i].LSO); found && !claimed[i] && !yield(i, blocker) {
+			return
+		}
+	}
 }
