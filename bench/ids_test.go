@@ -18,7 +18,7 @@ import (
 
 // TestStoredIDs measures what listing costs a real broker that stores very many idle ids, as Flink leaves behind.
 func TestStoredIDs(t *testing.T) {
-	cluster := kafkatest.Start(t, kafkatest.Options{JVMFlags: productionJVM})
+	cluster := kafkatest.Start(t, kafkatest.Options{JVMFlags: kafkatest.ProductionJVM})
 	cluster.Topic("t", 1)
 	cluster.Producer("open", 15*time.Minute).Open("t", 0)
 	var named, stored atomic.Int64

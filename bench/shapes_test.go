@@ -84,12 +84,9 @@ func TestShapes(t *testing.T) {
 		shape{name: "all held", brokers: 3, topics: 500, partitions: 20, allHeld: true})
 }
 
-// Unlike the tests' brokers, these compile fully, as production's do.
-var productionJVM = []string{"-XX:TieredStopAtLevel=4", "-Xmx6g"}
-
 func TestRealKafka(t *testing.T) {
 	s := shape{topics: 250, partitions: 20}
-	cluster := kafkatest.Start(t, kafkatest.Options{JVMFlags: productionJVM, Properties: map[string]string{"log.index.size.max.bytes": "4096"}})
+	cluster := kafkatest.Start(t, kafkatest.Options{JVMFlags: kafkatest.ProductionJVM, Properties: map[string]string{"log.index.size.max.bytes": "4096"}})
 	for _, topic := range s.topicNames() {
 		cluster.Topic(topic, s.partitions)
 	}

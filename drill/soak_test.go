@@ -29,6 +29,7 @@ func TestSoak(t *testing.T) {
 	require.NoError(t, err, "the soak needs faketime, to set one broker's clock wrong")
 	cluster := kafkatest.Start(t, kafkatest.Options{
 		Nodes:      3,
+		JVMFlags:   kafkatest.ProductionJVM,
 		Properties: map[string]string{"min.insync.replicas": "2", "transaction.partition.verification.enable": "true"},
 		Env: map[int][]string{2: {
 			"LD_PRELOAD=" + strings.TrimSpace(string(preload)), "FAKETIME=-10m", "FAKETIME_DONT_FAKE_MONOTONIC=1", "FAKETIME_FORCE_MONOTONIC_FIX=0",
@@ -55,7 +56,8 @@ func TestSoak(t *testing.T) {
 	t.Logf("while learning %d cycles: %q", loads[0].Rounds.Load(), learning)
 
 	start := time.Now()
-	loads = append(loads, healthyJobs(cluster.Stage)...)
+	wide := cluster.Run(kafkatest.Job{ID: "wide", Topic: "soak.wide", Partitions: kafkatest.Partitions(widePartitions), Open: 3 * time.Second})
+	loads = append(append(loads, wide), healthyJobs(cluster.Stage)...)
 	transactions := func() (total int64) {
 		for _, load := range loads {
 			total += load.Rounds.Load()
@@ -67,8 +69,13 @@ func TestSoak(t *testing.T) {
 		disrupt()
 		t.Logf("%s: disruption %d is over; %d transactions; %q", time.Since(start).Round(time.Second), n, transactions(), s.story("soak")[len(learning):])
 	}
-	for time.Since(start) < soakLength || transactions() < soakTransactions {
-		require.Less(t, time.Since(start), 2*soakLength, "the load is too slow")
+	time.Sleep(time.Until(start.Add(soakLength)))
+	t.Logf("%s: %d transactions", soakLength, transactions())
+	wide.Stop() // Replicating it slows the other jobs, which may have transactions left to do.
+	time.Sleep(5 * time.Second)
+	cluster.DeleteTopic("soak.wide")
+	for transactions() < soakTransactions {
+		require.Less(t, time.Since(start), 5*soakLength/2, "the load is too slow")
 		time.Sleep(time.Second)
 	}
 
@@ -97,7 +104,6 @@ func requireWrongClock(t *testing.T, cluster *kafkatest.Cluster, broker int32) {
 func healthyJobs(stage *kafkatest.Stage) (loads []*kafkatest.Load) {
 	all := kafkatest.Partitions(4)
 	jobs := []kafkatest.Job{
-		{ID: "wide", Topic: "soak.wide", Partitions: kafkatest.Partitions(widePartitions), Open: 3 * time.Second},
 		{ID: "replay", Topic: "soak.replay", Open: 500 * time.Millisecond, Stamp: time.Now().AddDate(-1, 0, 0)},
 		{ID: "flink-idle", Topic: "soak.flink", Partitions: all[3:], Timeout: 15 * time.Minute, Open: 25 * time.Second, Rest: 95 * time.Second, FreshIDs: true},
 	}
@@ -106,8 +112,8 @@ func healthyJobs(stage *kafkatest.Stage) (loads []*kafkatest.Load) {
 			kafkatest.Job{ID: fmt.Sprint("streams-", n), Topic: "soak.streams", Partitions: all, Timeout: 10 * time.Second, Open: 100 * time.Millisecond},
 			kafkatest.Job{ID: fmt.Sprint("flink-", n), Topic: "soak.flink", Partitions: all[n : n+2], Timeout: 15 * time.Minute, Open: time.Minute, WriteEvery: time.Second, FreshIDs: true})
 	}
-	for n := range 4 {
-		jobs = append(jobs, kafkatest.Job{ID: fmt.Sprint("spring-", n), Topic: "soak.spring", Partitions: all[n : n+1], AbortEvery: 5, Rest: 20 * time.Millisecond})
+	for n := range 8 {
+		jobs = append(jobs, kafkatest.Job{ID: fmt.Sprint("spring-", n), Topic: "soak.spring", Partitions: all[n%4:][:1], AbortEvery: 5, Rest: 20 * time.Millisecond})
 	}
 	for _, job := range jobs {
 		loads = append(loads, stage.Run(job))

@@ -32,6 +32,9 @@ type Options struct {
 	Env map[int][]string
 }
 
+// ProductionJVM are the JVMFlags of a broker that compiles fully, and is slower to start.
+var ProductionJVM = []string{"-XX:TieredStopAtLevel=4", "-Xmx6g"}
+
 // Cluster is a running Apache Kafka: in KRaft mode, or with ZooKeeper before 3.0.
 type Cluster struct {
 	*Stage
