@@ -115,7 +115,7 @@ func (job Job) transact(ctx, stopping context.Context, client *kgo.Client, commi
 		for _, p := range partitions {
 			records = append(records, &kgo.Record{Topic: job.Topic, Partition: p, Value: []byte("x"), Timestamp: job.Stamp})
 		}
-		if err := client.ProduceSync(ctx, records...).FirstErr(); err != nil {
+		if err := produce(ctx, client, records...); err != nil {
 			return err
 		}
 		sleep(stopping, min(cmp.Or(job.WriteEvery, job.Open), time.Until(end)))
@@ -123,12 +123,18 @@ func (job Job) transact(ctx, stopping context.Context, client *kgo.Client, commi
 	return client.EndTransaction(ctx, kgo.TransactionEndTry(commit))
 }
 
+// produce closes the client if ctx ends first, because nothing else gives up an idempotent write in flight.
+func produce(ctx context.Context, client *kgo.Client, records ...*kgo.Record) error {
+	defer context.AfterFunc(ctx, client.Close)()
+	return client.ProduceSync(ctx, records...).FirstErr()
+}
+
 // RunPlain writes to partition 0 outside any transaction, with a rest between records.
 func (s *Stage) RunPlain(topic string, rest time.Duration) *Load {
 	client := s.Client()
-	return s.repeat(func(_, stopping context.Context) error {
+	return s.repeat(func(ctx, stopping context.Context) error {
 		defer sleep(stopping, rest)
-		return client.ProduceSync(stopping, &kgo.Record{Topic: topic, Value: []byte("x")}).FirstErr()
+		return produce(ctx, client, &kgo.Record{Topic: topic, Value: []byte("x")})
 	})
 }
 
