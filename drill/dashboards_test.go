@@ -38,7 +38,9 @@ func (p panel) all() []panel {
 func requireData(t *testing.T, s *stack, since time.Time, chosen func(title string) bool) {
 	variables := strings.NewReplacer("$job", ".*", "$cluster", ".*", "$topic", ".*", "$__range", "10m", "$__interval", "15s", "$__rate_interval", "30s")
 	var shown []string
-	for _, path := range proctest.Glob(t, proctest.RepoPath("dashboards", "*.json")) {
+	paths := proctest.Glob(t, proctest.RepoPath("dashboards", "*.json"))
+	require.Len(t, paths, 2)
+	for _, path := range paths {
 		content, err := os.ReadFile(path)
 		require.NoError(t, err)
 		var dashboard panel

@@ -75,7 +75,7 @@ func TestSoak(t *testing.T) {
 	time.Sleep(5 * time.Second)
 	cluster.DeleteTopic("soak.wide")
 	for transactions() < soakTransactions {
-		require.Less(t, time.Since(start), 5*soakLength/2, "the load is too slow")
+		require.Less(t, time.Since(start), 2*soakLength, "the load is too slow")
 		time.Sleep(time.Second)
 	}
 
@@ -132,8 +132,7 @@ func disruptions(cluster *kafkatest.Cluster, s *stack) []func() {
 	}
 	moveLeaders := func() {
 		for _, topic := range []string{"soak.streams", "soak.flink", "soak.cadence", "__transaction_state"} {
-			next := (cluster.Leader(topic, 0) + 1) % 3
-			cluster.Move(topic, 0, next, (next+1)%3, (next+2)%3)
+			cluster.RotateLeader(topic)
 		}
 	}
 	return []func(){

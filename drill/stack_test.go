@@ -55,6 +55,7 @@ type stack struct {
 func startStack(t *testing.T, kafka *kafkatest.Stage, opts stackOptions) *stack {
 	s := &stack{receiver: startReceiver(t), exporters: map[string][]*exportertest.Exporter{}}
 	var targets strings.Builder
+	exporters := 0
 	for _, l := range opts.lanes {
 		own := "^" + l.name + `($|\.)`
 		if l.shards == nil {
@@ -68,6 +69,7 @@ func startStack(t *testing.T, kafka *kafkatest.Stage, opts stackOptions) *stack 
 			exporter := exportertest.Start(t, append([]string{"--topic.filter=" + topics, "--group.filter=" + own}, l.connect...)...)
 			s.exporters[l.name], addrs = append(s.exporters[l.name], exporter), append(addrs, `"`+exporter.Addr+`"`)
 		}
+		exporters += len(addrs)
 		fmt.Fprintf(&targets, "      - {targets: [%s], labels: {cluster: %s}}\n", strings.Join(addrs, ", "), l.name)
 	}
 
@@ -85,7 +87,7 @@ func startStack(t *testing.T, kafka *kafkatest.Stage, opts stackOptions) *stack 
 	client, err := api.NewClient(api.Config{Address: "http://" + promAddr})
 	require.NoError(t, err)
 	s.prometheus, s.prometheusAddr = prometheus.NewAPI(client), promAddr
-	s.await(t, time.Minute, fmt.Sprintf("count(count by (cluster) (up)) == %d and min(count_over_time(up[1m])) > 1", len(opts.lanes)))
+	s.await(t, time.Minute, fmt.Sprintf("count(count_over_time(kafka_txn_up[1m]) > 1) == %d", exporters))
 	return s
 }
 

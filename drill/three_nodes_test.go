@@ -34,8 +34,7 @@ func leadersMoveUnderHang(i incident) {
 	i.firing("KafkaTxnHanging")
 	i.firing("KafkaTxnLate")
 	for _, topic := range []string{i.lane, snapshot.StateTopic, i.lane} {
-		next := (i.Leader(topic, 0) + 1) % 3
-		i.Move(topic, 0, next, (next+1)%3, (next+2)%3)
+		i.RotateLeader(topic)
 		time.Sleep(6 * time.Second)
 	}
 	i.await(i, time.Minute, `kafka_txn_partition_gap_duration_seconds{cluster="moving"} > 45`)

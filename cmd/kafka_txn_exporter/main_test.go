@@ -45,7 +45,7 @@ func heldCluster(t *testing.T, opts ...kfake.Opt) *kafkatest.Fake {
 
 // untilAllHeld waits for every hold of a heldCluster. They began at different instants, so they turn notable on different scrapes.
 func untilAllHeld(exporter *exportertest.Exporter) exportertest.Page {
-	return exporter.Until(30*time.Second, func(page exportertest.Page) bool { return len(page.Find(blocker, "cause", "ongoing")) == 3 })
+	return exporter.Until(10*time.Second, func(page exportertest.Page) bool { return len(page.Find(blocker, "cause", "ongoing")) == 3 })
 }
 
 func runOnce(t *testing.T, args ...string) (string, error) {

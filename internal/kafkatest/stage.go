@@ -182,6 +182,13 @@ func (s *Stage) Move(topic string, partition int32, replicas ...int32) {
 	})
 }
 
+// RotateLeader hands a topic's first partition to the next of three brokers.
+func (s *Stage) RotateLeader(topic string) {
+	s.t.Helper()
+	next := (s.Leader(topic, 0) + 1) % 3
+	s.Move(topic, 0, next, (next+1)%3, (next+2)%3)
+}
+
 // Hang leaves a transaction open that no coordinator knows, and returns its producer and start offset.
 func (s *Stage) Hang(topic string, partition int32) (*Producer, int64) {
 	s.t.Helper()
