@@ -50,7 +50,7 @@ func (d *Diagnoser) reportGroups(snap *snapshot.Snapshot) {
 		group := &snap.Groups[g]
 		memory := d.groups[group.Name]
 		if memory == nil {
-			memory = &groupMemory{readers: map[string]*reader{}}
+			memory = &groupMemory{pending: pendingCommits{}, readers: map[string]*reader{}}
 			d.groups[group.Name] = memory
 		}
 		if memory.listedAt = d.now; !group.Read {

@@ -17,23 +17,20 @@ type pendingCommit struct {
 }
 
 // observe takes in one collection, and returns the longest wait that two checks have seen.
-func (all *pendingCommits) observe(group *snapshot.Group, now time.Time) (longest Maybe[time.Duration]) {
+func (all pendingCommits) observe(group *snapshot.Group, now time.Time) (longest Maybe[time.Duration]) {
 	// A healthy exactly-once group can be caught with a commit pending again and again, but its commits land.
-	maps.DeleteFunc(*all, func(p snapshot.Partition, c pendingCommit) bool { return group.Committed(p) != c.committed })
+	maps.DeleteFunc(all, func(p snapshot.Partition, c pendingCommit) bool { return group.Committed(p) != c.committed })
 	for _, p := range group.Pending {
-		if *all == nil {
-			*all = pendingCommits{}
-		}
-		c, followed := (*all)[p]
+		c, followed := all[p]
 		if !followed {
 			c = pendingCommit{committed: group.Committed(p), firstSeen: now}
 		}
 		c.lastSeen = now
-		(*all)[p] = c
+		all[p] = c
 	}
-	for p, c := range *all {
+	for p, c := range all {
 		if group.PendingWhole && c.lastSeen.Before(now) {
-			delete(*all, p)
+			delete(all, p)
 		} else if waited := c.lastSeen.Sub(c.firstSeen); waited > longest.Value {
 			longest = known(waited)
 		}

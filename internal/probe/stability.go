@@ -61,9 +61,11 @@ func (r *round) suspectGroups() (suspects []string) {
 		}
 	}
 	suspects = slices.DeleteFunc(slices.Clone(r.focus.Unstable), func(name string) bool { return r.groupHome[name] == nil })
-	for name := range r.groupHome {
-		if len(held) > 0 && held[snapshot.OffsetsPartition(name, len(r.metadata.offsetsLog))] {
-			suspects = append(suspects, name)
+	if len(held) > 0 {
+		for name := range r.groupHome {
+			if held[snapshot.OffsetsPartition(name, len(r.metadata.offsetsLog))] {
+				suspects = append(suspects, name)
+			}
 		}
 	}
 	slices.Sort(suspects)
