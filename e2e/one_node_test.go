@@ -130,7 +130,7 @@ func hangOnOffsetsTopic(s scene) {
 	exporter := s.watchTopics("^(" + s.topic + "|" + snapshot.OffsetsTopic + ")$")
 	homes := map[int32]bool{}
 	for _, group := range []string{known, fresh} {
-		home := snapshot.OffsetsPartition(group, 3)
+		home := snapshot.HomePartition(group, 3)
 		homes[home] = true
 		exporter.UntilSeries(blocker, "cause", "hanging", "topic", snapshot.OffsetsTopic, "partition", text(home))
 		exporter.UntilSeries("partition_waiting_group_info", "partition", text(home), "consumergroup", group)

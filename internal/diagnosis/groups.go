@@ -134,7 +134,7 @@ func (r *reader) advance(commits []snapshot.Commit, offsets []snapshot.Offsets) 
 
 // noteWaiting names a group on each notable hold that it waits behind.
 func noteWaiting(snap *snapshot.Snapshot, group *snapshot.Group, report Group, waiting map[snapshot.Partition]*Hold) {
-	home := snapshot.Partition{Topic: snapshot.OffsetsTopic, Number: snapshot.OffsetsPartition(group.Name, snap.OffsetsPartitions)}
+	home := snapshot.Partition{Topic: snapshot.OffsetsTopic, Number: snapshot.HomePartition(group.Name, snap.OffsetsPartitions)}
 	if hold := waiting[home]; hold != nil && (report.Unstable.Known || len(group.Pending) > 0) {
 		hold.WaitingGroups = append(hold.WaitingGroups, group.Name)
 	}

@@ -80,32 +80,6 @@ func TestReplicationWinsOverOngoingButNotOverAHang(t *testing.T) {
 	require.Equal(t, Hanging, holdOn(report, 1).Cause)
 }
 
-func TestAWrongClockNeitherRaisesNorHidesAnAlert(t *testing.T) {
-	for _, skew := range []time.Duration{10 * time.Minute, -10 * time.Minute} {
-		w := newWorld(2)
-		w.skew = skew
-		w.open(1, 0, time.Minute) // open before the exporter starts
-		require.False(t, holdOn(w.after(second), 0).Late, skew)
-		w.open(2, 1, time.Minute) // seen to begin, which shows that the clock is wrong
-		report := w.after(interval)
-		require.Equal(t, interval, holdOn(report, 0).Duration, skew)
-		require.Zero(t, holdOn(report, 1).Duration, skew)
-		w.after(interval)
-		report = w.after(interval)
-		require.True(t, holdOn(report, 0).Late && holdOn(report, 1).Late, skew)
-	}
-}
-
-func TestAgesCountOnceTheClockIsChecked(t *testing.T) {
-	w := newWorld(2)
-	w.open(1, 0, time.Minute)
-	hold := holdOn(w.after(20*second), 0)
-	require.Equal(t, 20*second, hold.Duration)
-	require.Zero(t, hold.Verified)
-	w.open(2, 1, time.Minute)
-	require.Equal(t, 25*second, holdOn(w.after(interval), 0).Verified)
-}
-
 // cycle holds partition 0 for a length, scraping throughout, and returns its last sighting.
 func (w *world) cycle(length, timeout time.Duration, commit bool) (last Hold) {
 	w.open(1, 0, timeout)

@@ -71,13 +71,13 @@ func (d *Diagnoser) followTransactions(snap *snapshot.Snapshot) {
 	}
 	for id, record := range records {
 		if d.txns[id] == nil && record.State.Open() {
-			txn := &txnMemory{Transaction: *record, birth: d.clocks.witness(record, d.now), lastWrite: d.now}
+			txn := &txnMemory{Transaction: *record, birth: d.clocks.witness(record, snap, d.now), lastWrite: d.now}
 			d.txns[id] = txn
 			d.observe(txn, record)
 		}
 	}
 	if snap.Coordinators.Listed {
-		d.clocks.listedAt = snap.Coordinators.From
+		d.clocks.listedAt, d.clocks.listedUnder = snap.Coordinators.From, snap.Coordinators.StateLog
 	}
 }
 

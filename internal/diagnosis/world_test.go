@@ -11,12 +11,12 @@ import (
 
 const topicName = "t"
 
-// world is a model of one topic and its coordinator. It takes snapshots in the
-// probe's order, and lets a test act, or a read fail, between any two reads.
+// world is a model of one topic and three brokers that take turns as its coordinator.
+// It takes snapshots in the probe's order, and lets a test act, or a read fail, between any two reads.
 type world struct {
 	*Diagnoser
 	now  time.Time
-	skew time.Duration // of the coordinator's clock
+	skew time.Duration // of the clock of broker 0, the first coordinator
 
 	logs       []modelLog
 	txns       map[int64]*snapshot.Transaction // by producer id
@@ -59,6 +59,8 @@ func (w *world) relayout() {
 	w.layout.Add(topicName, [16]byte{1}, placements)
 }
 
+func (w *world) coordinator() int32 { return int32(w.stateEpoch % 3) }
+
 func (w *world) failing(reads ...string) {
 	w.fails = func(read string) bool { return slices.Contains(reads, read) }
 }
@@ -71,7 +73,10 @@ func partition(n int) snapshot.Partition {
 func (w *world) open(producer int64, p int, timeout time.Duration) {
 	txn := w.txns[producer]
 	if txn == nil || !txn.State.Open() {
-		txn = &snapshot.Transaction{ID: fmt.Sprint("id-", producer), ProducerID: producer, State: snapshot.Ongoing, Timeout: timeout, Start: w.now.Add(w.skew)}
+		txn = &snapshot.Transaction{ID: fmt.Sprint("id-", producer), ProducerID: producer, State: snapshot.Ongoing, Timeout: timeout, Start: w.now}
+		if w.coordinator() == 0 {
+			txn.Start = w.now.Add(w.skew)
+		}
 		w.txns[producer] = txn
 	}
 	if !slices.Contains(txn.Partitions, partition(p)) {
@@ -152,11 +157,13 @@ func (w *world) snapshot() *snapshot.Snapshot {
 
 	view := &snap.Coordinators
 	view.From, view.Listed = w.now, true
+	view.StateLog = []snapshot.Placement{{Leader: w.coordinator(), Epoch: int32(w.stateEpoch), Replicas: []int32{0, 1, 2}}}
 	w.between()
 	for producer := range int64(8) {
 		if txn := w.txns[producer]; w.fails("coordinator") {
 			view.Listed = false
 		} else if txn != nil && !w.fails("acl") {
+			txn.Coordinator = w.coordinator()
 			view.Transactions = append(view.Transactions, *txn)
 		}
 	}

@@ -63,7 +63,7 @@ func (r *round) suspectGroups() (suspects []string) {
 	suspects = slices.DeleteFunc(slices.Clone(r.focus.Unstable), func(name string) bool { return r.groupHome[name] == nil })
 	if len(held) > 0 {
 		for name := range r.groupHome {
-			if held[snapshot.OffsetsPartition(name, len(r.metadata.offsetsLog))] {
+			if held[snapshot.HomePartition(name, len(r.metadata.offsetsLog))] {
 				suspects = append(suspects, name)
 			}
 		}

@@ -17,7 +17,7 @@ var errStateLogOffline = errors.New("a partition of " + snapshot.StateTopic + " 
 // readTransactions is the transaction probe: it lists the open transactions, and describes them and the followed ones.
 func (r *round) readTransactions() {
 	view := &r.snap.Coordinators
-	view.From = time.Now()
+	view.From, view.StateLog = time.Now(), r.metadata.stateLog
 	listing := r.listing.due(view.From)
 	view.Listed = listing
 	followed := map[int32][]string{}

@@ -107,11 +107,11 @@ func (t Topic) Index(number int32) (Index, bool) {
 // Slice cuts the topic's part out of a slice that is ordered by Index.
 func Slice[T any](all []T, t Topic) []T { return all[t.First : t.First+Index(t.Count)] }
 
-// OffsetsPartition is the partition of __consumer_offsets that holds a group's commits.
-// Kafka picks it by Java's hash of the name.
-func OffsetsPartition(group string, partitions int) int32 {
+// HomePartition is the partition of __consumer_offsets that holds a group, or of
+// __transaction_state that holds an id. Kafka picks it by Java's hash of the name.
+func HomePartition(name string, partitions int) int32 {
 	var hash int32
-	for _, unit := range utf16.Encode([]rune(group)) {
+	for _, unit := range utf16.Encode([]rune(name)) {
 		hash = 31*hash + int32(unit)
 	}
 	return max(hash, -hash, 0) % int32(max(partitions, 1)) // Kafka's abs makes the lowest int 0.

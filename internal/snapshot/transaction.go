@@ -44,6 +44,8 @@ type Coordinators struct {
 	Answered bool
 	// Listed: in this collection, every coordinator listed and described its open transactions.
 	Listed bool
+	// StateLog is where the state log lives, as last known. It is empty if that is hidden or yet to be created.
+	StateLog []Placement
 	// Epochs identifies the leaders of the state log. It is set when a partition is Orphaned.
 	Epochs string
 	// ListingPause is how long listings are spaced to spare the brokers.
