@@ -339,3 +339,10 @@ groups:
           summary: '{{ printf "%.0f" $value }} offsets are withheld at {{ $labels.topic }}-{{ $labels.partition }} on {{ or $labels.cluster $labels.job }}'
           description: A large gap is the impact of a hold, not evidence that it is stuck. A busy job has one between commits.
           runbook: docs/runbooks/KafkaTxnGapLarge.md
+
+      # The weekly review counts incidents by this, because retention can move the offset of a finding.
+      - record: kafka_txn:finding_began:timestamp_seconds
+        expr: |2
+            kafka_txn:finding_began:timestamp_seconds and kafka_txn:finding
+          or
+            time() + 0 * kafka_txn:finding{finding=~"hanging|stalled"}

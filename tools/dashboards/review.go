@@ -12,9 +12,9 @@ func lateHolds(window string, matchers ...string) string {
 	return total(byTopic+", outcome", ofTopics("kafka_txn_late_holds_ended_total", matchers...), window)
 }
 
-// incidents counts a finding's spells. Its value is the LSO, so each new hold changes it.
+// incidents counts a finding's unbroken spells.
 func incidents(labels, finding string) string {
-	spells := "changes(" + ofTopics("kafka_txn:finding", fmt.Sprintf("finding=%q", finding)) + "[$__range]) + 1"
+	spells := "changes(" + ofTopics("kafka_txn:finding_began:timestamp_seconds", fmt.Sprintf("finding=%q", finding)) + "[$__range]) + 1"
 	return aggregate("sum", labels, aggregate("max", byPartition, spells))
 }
 
