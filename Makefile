@@ -36,7 +36,7 @@ e2e-versions:
 	KAFKA_VERSION=3.9.2 $(MAKE) e2e TESTS='TestOneNode|TestThreeNodes|TestStateLog|TestOffsetProbe'
 	KAFKA_VERSION=2.8.2 $(MAKE) e2e TESTS=TestOffsetProbe
 
-# The short drills. The long ones are TESTS=Latency, TESTS=Soak and TESTS=RuleCost.
+# The short drills. The long ones are TESTS=Latency, Soak, WrongClock and RuleCost.
 drill: TESTS = Field
 drill: build $(TOOLS)/prometheus $(TOOLS)/alertmanager
 	go test -tags drill -count=1 -timeout 60m -parallel 30 -run '$(TESTS)' -v ./drill

@@ -4,8 +4,6 @@ package drill
 
 import (
 	"fmt"
-	"os/exec"
-	"strings"
 	"testing"
 	"time"
 
@@ -25,21 +23,14 @@ const (
 
 // TestSoak runs healthy traffic through the disruptions of ordinary operation. Nobody may be notified.
 func TestSoak(t *testing.T) {
-	preload, err := exec.Command("faketime", "-m", "-f", "+0", "printenv", "LD_PRELOAD").Output()
-	require.NoError(t, err, "the soak needs faketime, to set one broker's clock wrong")
-	cluster := kafkatest.Start(t, kafkatest.Options{
-		Nodes:      3,
+	cluster := startWithWrongClock(t, kafkatest.Options{
 		JVMFlags:   kafkatest.ProductionJVM,
 		Properties: map[string]string{"min.insync.replicas": "2", "transaction.partition.verification.enable": "true"},
-		Env: map[int][]string{2: {
-			"LD_PRELOAD=" + strings.TrimSpace(string(preload)), "FAKETIME=-10m", "FAKETIME_DONT_FAKE_MONOTONIC=1", "FAKETIME_FORCE_MONOTONIC_FIX=0",
-		}},
 	})
 	for _, topic := range []string{"streams", "flink", "cadence", "spring", "replay", "recreated"} {
 		cluster.Topic("soak."+topic, 4)
 	}
 	cluster.Topic("soak.wide", widePartitions)
-	requireWrongClock(t, cluster, 2)
 	s := startStack(t, cluster.Stage, stackOptions{
 		lanes: []lane{{name: "soak", shards: []string{".*"}}},
 		userRules: `[{alert: PlainGap, expr: kafka_txn_partition_gap_offsets > 0, for: 30s, labels: {severity: info}},
@@ -88,19 +79,6 @@ func TestSoak(t *testing.T) {
 	require.Empty(t, s.notifications("soak")[len(learning):])
 }
 
-// requireWrongClock has a broker stamp a record, to see that faketime took hold.
-func requireWrongClock(t *testing.T, cluster *kafkatest.Cluster, broker int32) {
-	cluster.TopicOn("clock", broker)
-	cluster.SetTopicConfig("clock", "message.timestamp.type", "LogAppendTime")
-	time.Sleep(2 * time.Second) // for the setting to reach it
-	cluster.Plain("clock", 0, 1)
-	stamped, err := cluster.Admin.ListOffsetsAfterMilli(t.Context(), 1, "clock")
-	require.NoError(t, err)
-	require.Equal(t, 10*time.Minute, time.Since(time.UnixMilli(stamped["clock"][0].Timestamp)).Round(time.Minute))
-	cluster.DeleteTopic("clock")
-	t.Logf("broker %d is ten minutes behind", broker)
-}
-
 func healthyJobs(stage *kafkatest.Stage) (loads []*kafkatest.Load) {
 	all := kafkatest.Partitions(4)
 	jobs := []kafkatest.Job{
@@ -147,6 +125,7 @@ func disruptions(cluster *kafkatest.Cluster, s *stack) []func() {
 		},
 		func() {
 			s.exporters["soak"][0].Stop()
+			moveLeaders() // unseen, so that the exporter finds transactions that another coordinator began
 			s.exporters["soak"][0].Restart()
 		},
 		restart(0), restart(1), restart(2),
