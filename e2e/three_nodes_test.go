@@ -61,6 +61,7 @@ func whileScraping(exporter *exportertest.Exporter, change func(), check func(ex
 
 func leadersMoveUnderHang(s scene) {
 	s.TopicOn(s.topic, 0, 1, 2)
+	s.Producer(s.id("creates-the-state-log"), time.Minute)
 	producer, start := s.Hang(s.topic, 0)
 	defer producer.ForceAbort(s.topic, 0)
 	exporter := s.watch()
@@ -120,6 +121,7 @@ func noQuorum(s scene) {
 	s.Unreplicated(0, s.topic, 3)
 	exporter := s.watch("--audit.interval=1s")
 	untilAllWell(exporter)
+	require.EqualValues(s, 2, exporter.Scrape().Value("watched_partitions"))
 
 	s.cluster.Nodes[1].Freeze()
 	s.cluster.Nodes[2].Freeze()

@@ -112,6 +112,26 @@ func (s *Stage) createTopic(topic kmsg.CreateTopicsRequestTopic) {
 		offsets, err := s.Admin.ListEndOffsets(ctx, topic.Topic)
 		return errors.Join(err, offsets.Error())
 	})
+	s.retry(func(ctx context.Context) error { return s.knownEverywhere(ctx, topic.Topic) })
+}
+
+// knownEverywhere fails while a broker's metadata lacks a topic: an exporter that starts may ask that one.
+func (s *Stage) knownEverywhere(ctx context.Context, topic string) error {
+	cluster, err := s.Admin.BrokerMetadata(ctx)
+	if err != nil {
+		return err
+	}
+	for _, id := range cluster.Brokers.NodeIDs() {
+		req := &kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{{Topic: &topic}}}
+		resp, err := req.RequestWith(ctx, s.raw.Broker(int(id)))
+		if err != nil {
+			return err
+		}
+		if len(resp.Topics[0].Partitions) == 0 {
+			return fmt.Errorf("broker %d does not know %s yet", id, topic)
+		}
+	}
+	return nil
 }
 
 // DeleteTopic removes a topic.
