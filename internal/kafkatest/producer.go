@@ -174,7 +174,7 @@ func (s *Stage) Unreplicated(leader int32, topic string, records int) {
 func (s *Stage) produce(req *kmsg.ProduceRequest, topic string, partition int32, batch []byte) (offset int64) {
 	s.t.Helper()
 	s.retry(func(ctx context.Context) error {
-		leader, err := s.leader(ctx, topic, partition)
+		leader, err := askLeader(ctx, s.raw, topic, partition)
 		if err == nil {
 			offset, err = produceAt(ctx, s.raw.Broker(int(leader)), req, topic, partition, batch)
 		}

@@ -122,13 +122,8 @@ func (s *Stage) knownEverywhere(ctx context.Context, topic string) error {
 		return err
 	}
 	for _, id := range cluster.Brokers.NodeIDs() {
-		req := &kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{{Topic: &topic}}}
-		resp, err := req.RequestWith(ctx, s.raw.Broker(int(id)))
-		if err != nil {
-			return err
-		}
-		if len(resp.Topics[0].Partitions) == 0 {
-			return fmt.Errorf("broker %d does not know %s yet", id, topic)
+		if _, err := askLeader(ctx, s.raw.Broker(int(id)), topic, 0); err != nil {
+			return fmt.Errorf("broker %d: %w", id, err)
 		}
 	}
 	return nil
@@ -163,15 +158,15 @@ func (s *Stage) Leader(topic string, partition int32) int32 {
 	s.t.Helper()
 	var leader int32
 	s.retry(func(ctx context.Context) (err error) {
-		leader, err = s.leader(ctx, topic, partition)
+		leader, err = askLeader(ctx, s.raw, topic, partition)
 		return err
 	})
 	return leader
 }
 
-func (s *Stage) leader(ctx context.Context, topic string, partition int32) (int32, error) {
+func askLeader(ctx context.Context, source kmsg.Requestor, topic string, partition int32) (int32, error) {
 	req := &kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{{Topic: &topic}}}
-	resp, err := req.RequestWith(ctx, s.raw)
+	resp, err := req.RequestWith(ctx, source)
 	if err != nil {
 		return 0, err
 	}
@@ -194,7 +189,7 @@ func (s *Stage) Move(topic string, partition int32, replicas ...int32) {
 	})
 	s.retry(func(ctx context.Context) error {
 		_, electing := s.Admin.ElectLeaders(ctx, kadm.ElectPreferredReplica, kadm.TopicsSet{topic: {partition: {}}})
-		leader, err := s.leader(ctx, topic, partition)
+		leader, err := askLeader(ctx, s.raw, topic, partition)
 		if leader != replicas[0] {
 			return errors.Join(fmt.Errorf("broker %d still leads %s-%d", leader, topic, partition), electing, err)
 		}
