@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"kafka_txn_exporter/internal/kafkatest"
+	"kafka_txn_exporter/internal/snapshot"
 )
 
 // behind is the broker whose clock is ten minutes behind.
@@ -21,10 +22,10 @@ func TestWrongClock(t *testing.T) {
 	cluster := startWithWrongClock(t, kafkatest.Options{Properties: map[string]string{"transaction.state.log.num.partitions": "1"}})
 	cluster.Topic("moved", 2)
 	checkpoint := cluster.Producer("checkpoint", 15*time.Minute)
-	cluster.Move("__transaction_state", 0, behind, 0, 1)
+	cluster.Move(snapshot.StateTopic, 0, behind, 0, 1)
 	checkpoint.Open("moved", 0)
 	began := time.Now()
-	cluster.Move("__transaction_state", 0, 0, 1, behind)
+	cluster.Move(snapshot.StateTopic, 0, 0, 1, behind)
 	// These show that the new coordinator's clock is right.
 	cluster.Run(kafkatest.Job{ID: "steady", Topic: "moved", Partitions: []int32{1}, Open: time.Second})
 

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"kafka_txn_exporter/internal/kafkatest"
+	"kafka_txn_exporter/internal/snapshot"
 )
 
 const (
@@ -109,7 +110,7 @@ func disruptions(cluster *kafkatest.Cluster, s *stack) []func() {
 		}
 	}
 	moveLeaders := func() {
-		for _, topic := range []string{"soak.streams", "soak.flink", "soak.cadence", "__transaction_state"} {
+		for _, topic := range []string{"soak.streams", "soak.flink", "soak.cadence", snapshot.StateTopic} {
 			cluster.RotateLeader(topic)
 		}
 	}

@@ -56,7 +56,9 @@ func (c *clocks) stampers(txn *snapshot.Transaction, snap *snapshot.Snapshot) (b
 	}
 	n := snapshot.HomePartition(txn.ID, len(stateLog))
 	home := stateLog[n]
-	if steady := home.Epoch == 0 || len(c.listedUnder) == len(stateLog) && c.listedUnder[n].Epoch == home.Epoch; steady && home.Leader == txn.Coordinator {
+	neverMoved := home.Epoch == 0
+	stayedSinceListing := len(c.listedUnder) == len(stateLog) && c.listedUnder[n].Epoch == home.Epoch
+	if (neverMoved || stayedSinceListing) && home.Leader == txn.Coordinator {
 		return []int32{home.Leader}
 	}
 	return home.Replicas
