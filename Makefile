@@ -9,15 +9,12 @@ ALL_TOOLS := $(addprefix $(TOOLS)/,promtool prometheus amtool alertmanager golan
 # TESTS narrows e2e, drill and bench to the tests that match.
 TESTS ?= .
 
-.PHONY: build install demo test e2e e2e-versions drill bench lint tools clean FORCE
+.PHONY: build install demo test test-race e2e e2e-versions drill bench lint tools clean FORCE
 
 build: bin/kafka_txn_exporter
 
 bin/kafka_txn_exporter: FORCE
 	CGO_ENABLED=0 go build $(GO_BUILD) -o $@ $(MAIN)
-
-bin/race/kafka_txn_exporter: FORCE
-	go build -race -o $@ $(MAIN)
 
 install:
 	CGO_ENABLED=0 go install $(GO_BUILD) $(MAIN)
@@ -26,8 +23,16 @@ demo: build
 	go build -o bin/demo ./cmd/demo
 	bin/demo bin/kafka_txn_exporter
 
-test: bin/race/kafka_txn_exporter $(TOOLS)/promtool $(TOOLS)/amtool
-	go test -race -count=1 ./...
+# The tools come first, so that building them does not count towards a test's timeout.
+test: $(TOOLS)/promtool $(TOOLS)/amtool
+	go test -count=1 ./...
+
+# The race detector needs a C compiler.
+test-race:
+	go test -race -count=1 ./cmd/... ./collector/... ./internal/...
+
+# These test the build that is shipped, unless EXPORTER names another.
+e2e drill bench: export EXPORTER ?= $(CURDIR)/bin/kafka_txn_exporter
 
 e2e: build
 	go test -tags e2e -count=1 -timeout 20m -parallel 5 -run '$(TESTS)' -v ./e2e

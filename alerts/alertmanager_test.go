@@ -19,7 +19,7 @@ import (
 
 func amtool(t *testing.T, args ...string) string {
 	t.Helper()
-	return run(t, proctest.Make(t, "bin/tools/amtool"), args...)
+	return run(t, proctest.Tool(t, "amtool"), args...)
 }
 
 // render gives the title and the text of one notification.

@@ -50,7 +50,7 @@ func promtool(t *testing.T, args ...string) string {
 	t.Helper()
 	program := os.Getenv("PROMTOOL")
 	if program == "" {
-		program = proctest.Make(t, "bin/tools/promtool")
+		program = proctest.Tool(t, "promtool")
 	}
 	return run(t, program, args...)
 }

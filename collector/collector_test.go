@@ -81,7 +81,7 @@ func TestEverything(t *testing.T) {
 	}
 	require.Equal(t, read(t, golden), page)
 
-	lint := exec.Command(proctest.Make(t, "bin/tools/promtool"), "check", "metrics")
+	lint := exec.Command(proctest.Tool(t, "promtool"), "check", "metrics")
 	lint.Stdin = strings.NewReader(page)
 	out, err := lint.CombinedOutput()
 	require.NoError(t, err, "%s", out)

@@ -21,13 +21,14 @@ const (
 	minimalValues = "--set=image=exporter:test,cluster=payments,kafka.servers={kafka:9092},rules.enabled=true"
 )
 
-func helm(t *testing.T) string { return proctest.Make(t, "bin/tools/helm") }
+// helm is put there by make check-deploy.
+var helm = proctest.RepoPath("bin", "tools", "helm")
 
 // render returns a release's objects by kind.
 func render(t *testing.T, release, chart string, args ...string) map[string]any {
 	t.Helper()
 	objects := map[string]any{}
-	out := run(t, ".", helm(t), append([]string{"template", release, chart, minimalValues}, args...)...)
+	out := run(t, ".", helm, append([]string{"template", release, chart, minimalValues}, args...)...)
 	for text := range strings.SplitSeq(out, "\n---\n") {
 		object := parse[any](t, text)
 		objects[at(object, "kind").(string)] = object
@@ -41,7 +42,7 @@ func promtool(t *testing.T, objects map[string]any, dir string, args ...string) 
 	rules, err := yaml.Marshal(at(objects, "PrometheusRule", "spec"))
 	require.NoError(t, err)
 	write(t, filepath.Join(dir, "rules.yml"), string(rules))
-	run(t, dir, proctest.Make(t, "bin/tools/promtool"), args...)
+	run(t, dir, proctest.Tool(t, "promtool"), args...)
 }
 
 func requireShippedFiles(t *testing.T, objects map[string]any) {
@@ -62,7 +63,7 @@ func requireShippedFiles(t *testing.T, objects map[string]any) {
 }
 
 func TestChartLints(t *testing.T) {
-	run(t, ".", helm(t), "lint", "--strict", chart, minimalValues, "--values=testdata/overrides.yaml")
+	run(t, ".", helm, "lint", "--strict", chart, minimalValues, "--values=testdata/overrides.yaml")
 }
 
 func TestChartCarriesTheShippedFiles(t *testing.T) {
@@ -71,7 +72,7 @@ func TestChartCarriesTheShippedFiles(t *testing.T) {
 	promtool(t, objects, t.TempDir(), "check", "rules", "rules.yml")
 
 	packaged := t.TempDir()
-	run(t, ".", helm(t), "package", chart, "--destination", packaged)
+	run(t, ".", helm, "package", chart, "--destination", packaged)
 	require.Equal(t, objects, render(t, "a", proctest.Glob(t, packaged+"/*.tgz")[0]))
 }
 
@@ -129,7 +130,7 @@ func TestChartRefuses(t *testing.T) {
 		"rules.enabled=false,rules.thresholds.late_seconds=1":  "no effect here",
 	} {
 		t.Run(values, func(t *testing.T) {
-			out, err := exec.Command(helm(t), "template", chart, minimalValues, "--set="+values).CombinedOutput()
+			out, err := exec.Command(helm, "template", chart, minimalValues, "--set="+values).CombinedOutput()
 			require.Error(t, err)
 			require.Contains(t, string(out), message)
 		})

@@ -35,7 +35,7 @@ func TestArchive(t *testing.T) {
 		require.True(t, page.Has("exporter_build_info", "version", "1.2.3"))
 	})
 	t.Run("rules and dashboards", func(t *testing.T) {
-		run(t, root, proctest.Make(t, "bin/tools/promtool"), "check", "config", "alerts/prometheus.yml")
+		run(t, root, proctest.Tool(t, "promtool"), "check", "config", "alerts/prometheus.yml")
 		requireShippedFiles(t, render(t, "a", filepath.Join(root, "deploy", chart)))
 	})
 	t.Run("runbooks", func(t *testing.T) {

@@ -101,7 +101,7 @@ func edit(t *testing.T, path string, pairs ...string) {
 }
 
 func serve(t *testing.T, tool, addr string, args ...string) {
-	server := proctest.Start(t, exec.Command(proctest.Make(t, "bin/tools/"+tool), append(args, "--web.listen-address="+addr)...))
+	server := proctest.Start(t, exec.Command(proctest.Tool(t, tool), append(args, "--web.listen-address="+addr)...))
 	server.Await(func() error {
 		resp, err := http.Get("http://" + addr + "/-/ready")
 		if err != nil {

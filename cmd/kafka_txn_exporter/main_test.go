@@ -119,7 +119,7 @@ func TestAnyIDGivesAValidSmallPage(t *testing.T) {
 	}
 	require.Less(t, len(page.Text), 50_000)
 
-	lint := exec.Command(proctest.Make(t, "bin/tools/promtool"), "check", "metrics")
+	lint := exec.Command(proctest.Tool(t, "promtool"), "check", "metrics")
 	lint.Stdin = strings.NewReader(page.Text)
 	out, err := lint.CombinedOutput()
 	require.NoError(t, err, "%s", out)

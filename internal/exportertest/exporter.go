@@ -4,7 +4,9 @@ package exportertest
 import (
 	"io"
 	"net/http"
+	"os"
 	"os/exec"
+	"strconv"
 	"testing"
 	"time"
 
@@ -22,8 +24,17 @@ type Exporter struct {
 	cmd []string
 }
 
-// Binary is the path of an up-to-date build. With the race detector on, it has that too.
-func Binary(t testing.TB) string { return proctest.Make(t, binaryTarget) }
+// Binary is the program under test: the one that EXPORTER names, or else a fresh build.
+// That has the race detector if the test has.
+func Binary(t testing.TB) string {
+	if named := os.Getenv("EXPORTER"); named != "" {
+		return named
+	}
+	race := "race=" + strconv.FormatBool(raceDetector)
+	path := proctest.RepoPath("bin", "test", race, "kafka_txn_exporter")
+	proctest.GoOnce(t, "-C", proctest.RepoPath(), "build", "-"+race, "-o", path, "./cmd/kafka_txn_exporter")
+	return path
+}
 
 // Start runs the exporter on loopback until the test ends.
 func Start(t testing.TB, args ...string) *Exporter {

@@ -2,4 +2,4 @@
 
 package exportertest
 
-const binaryTarget = "bin/kafka_txn_exporter"
+const raceDetector = false

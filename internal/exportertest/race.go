@@ -2,4 +2,4 @@
 
 package exportertest
 
-const binaryTarget = "bin/race/kafka_txn_exporter"
+const raceDetector = true

@@ -144,14 +144,3 @@ func Glob(t testing.TB, pattern string) []string {
 	require.NotEmpty(t, paths, pattern)
 	return paths
 }
-
-// Make has the Makefile bring a program under bin/ up to date, and returns its path.
-func Make(t testing.TB, target string) string {
-	t.Helper()
-	build, _ := builds.LoadOrStore(target, sync.OnceValues(exec.Command("make", "-s", "-C", RepoPath(), target).CombinedOutput))
-	out, err := build.(func() ([]byte, error))()
-	require.NoError(t, err, "make %s: %s", target, out)
-	return RepoPath(target)
-}
-
-var builds sync.Map
