@@ -1,18 +1,15 @@
 package collector
 
 import (
-	"context"
 	goflag "flag"
-	"fmt"
 	"os"
-	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/go-kit/log"
-	dto "github.com/prometheus/client_model/go"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/testutil"
 	"github.com/prometheus/common/expfmt"
 	"github.com/stretchr/testify/require"
 
@@ -26,7 +23,15 @@ const golden = "testdata/everything.prom"
 
 var update = goflag.Bool("update", false, "rewrite "+golden)
 
-func text(t *testing.T, families []*dto.MetricFamily) string {
+// text renders a report through a pedantic registry, and lints it as promtool does.
+func text(t *testing.T, report *diagnosis.Report) string {
+	registry := prometheus.NewPedanticRegistry()
+	registry.MustRegister(All(report)...)
+	problems, err := testutil.GatherAndLint(registry)
+	require.NoError(t, err)
+	require.Empty(t, problems)
+	families, err := registry.Gather()
+	require.NoError(t, err)
 	var page strings.Builder
 	for _, family := range families {
 		_, err := expfmt.MetricFamilyToText(&page, family)
@@ -39,28 +44,27 @@ func some[T any](value T) diagnosis.Maybe[T] { return diagnosis.Maybe[T]{Value: 
 
 // TestEverything renders a page that has every metric, which the other tests take as the list of them.
 func TestEverything(t *testing.T) {
-	layout := &snapshot.Layout{}
-	layout.Add("orders", [16]byte{}, make([]snapshot.Placement, 3))
-	snap := &snapshot.Snapshot{
-		ClusterID: "abc", Brokers: []snapshot.Broker{{ID: 1, Addr: "kafka-1:9092", Up: true}, {ID: 2, Addr: "kafka-2:9092"}},
-		Layout: layout, Offsets: []snapshot.Offsets{{Readable: true}, {Readable: true}, {}},
-		Coordinators: snapshot.Coordinators{Answered: true},
-		Durations:    map[snapshot.Collector]time.Duration{snapshot.CollectOffsets: time.Millisecond, snapshot.CollectSettings: 0},
-		Problems:     []snapshot.Problem{{Collector: snapshot.CollectSettings, Reason: snapshot.Denied}},
-	}
 	first := snapshot.Partition{Topic: "orders"}
 	report := &diagnosis.Report{
 		Interval: 5 * time.Second,
+		Coverage: diagnosis.Coverage{
+			Reached: true, Up: true, Listed: true, Scope: "abc .*", Brokers: []snapshot.Broker{{ID: 1, Addr: "kafka-1:9092", Up: true}, {ID: 2, Addr: "kafka-2:9092"}},
+			Partitions: 3, Unreadable: 1, UnreadableNamed: []snapshot.Partition{{Topic: "orders", Number: 2}},
+			Durations: map[snapshot.Collector]time.Duration{snapshot.CollectOffsets: time.Millisecond, snapshot.CollectSettings: 0},
+			Problems:  []snapshot.Problem{{Collector: snapshot.CollectSettings, Reason: snapshot.Denied}},
+			Grounds:   []diagnosis.GroundStatus{{Ground: diagnosis.Disowned, Open: true}, {Ground: diagnosis.UnknownToAll}},
+		},
 		Holds: []*diagnosis.Hold{{
-			Partition: first, Offsets: snapshot.Offsets{LSO: 10, HW: 15, LEO: 17, Readable: true}, Cause: diagnosis.Replication, Notable: true,
+			Partition: first, Offsets: snapshot.Offsets{LSO: 10, HW: 15, LEO: 17, Readable: true}, Cause: diagnosis.Replication,
+			Notable: true, ProbablyHanging: true, Detail: diagnosis.Detailed,
 			Blocker:  diagnosis.Blocker{TransactionalID: "writer", Producer: some(snapshot.Producer{ID: 7, StartOffset: 10}), Timeout: some(time.Minute)},
 			Duration: 45 * time.Second, Verified: 40 * time.Second, Usual: some(2 * time.Second), Stalled: some(20 * time.Second),
 			Followers: []snapshot.Follower{{Broker: 3, LEO: 15, Read: true}, {Broker: 2}}, WaitingGroups: []string{"billing"},
 		}, {
-			Partition: snapshot.Partition{Topic: "orders", Number: 1}, Usual: some(3 * time.Second),
+			Partition: snapshot.Partition{Topic: "orders", Number: 1}, Usual: some(3 * time.Second), Detail: diagnosis.OverLimit,
 		}},
 		Transactions: []diagnosis.Transaction{{
-			ID: "writer", State: snapshot.PrepareCommit, Seen: true, Watched: true, Notable: true, Anchor: some(first),
+			ID: "writer", State: snapshot.PrepareCommit, Seen: true, Watched: true, Notable: true, Detail: diagnosis.Detailed, Anchor: some(first),
 			Age: 45 * time.Second, Verified: 40 * time.Second, Timeout: time.Minute, Idle: some(30 * time.Second), Completing: some(25 * time.Second),
 		}, {
 			ID: "routine", State: snapshot.Ongoing, Seen: true, Watched: true,
@@ -75,16 +79,11 @@ func TestEverything(t *testing.T) {
 		}}}},
 		Unsafe: []diagnosis.Unsafe{{Setting: snapshot.MinISR, Topic: "orders"}},
 	}
-	page := text(t, (&Collector{Options: Options{Scope: ".*", DetailLimit: 1}}).render(snap, report))
+	page := text(t, report)
 	if *update {
 		require.NoError(t, os.WriteFile(golden, []byte(page), 0o644))
 	}
 	require.Equal(t, read(t, golden), page)
-
-	lint := exec.Command(proctest.Tool(t, "promtool"), "check", "metrics")
-	lint.Stdin = strings.NewReader(page)
-	out, err := lint.CombinedOutput()
-	require.NoError(t, err, "%s", out)
 }
 
 func read(t *testing.T, path string) string {
@@ -119,46 +118,4 @@ func TestRulesPanelsAndDocsNameOnlyRealMetrics(t *testing.T) {
 			require.True(t, exists[name] || strings.HasPrefix(name, "kafka_txn_exporter"), "%s names %s", path, name)
 		}
 	}
-}
-
-type sourceFunc func() *snapshot.Snapshot
-
-func (f sourceFunc) Collect(context.Context, snapshot.Focus) *snapshot.Snapshot { return f() }
-
-func TestTheCapKeepsALateTransactionAmongThousandsOfOlderHealthyOnes(t *testing.T) {
-	const partitions, late = 5000, 3210
-	layout := &snapshot.Layout{}
-	layout.Add("t", [16]byte{}, make([]snapshot.Placement, partitions))
-	start := time.Unix(1_800_000_000, 0)
-	now := start
-	source := sourceFunc(func() *snapshot.Snapshot {
-		now = now.Add(5 * time.Second)
-		snap := &snapshot.Snapshot{Time: now, Layout: layout, Held: make([]*snapshot.Held, partitions)}
-		snap.Coordinators = snapshot.Coordinators{From: now, To: now, Listed: true, Answered: true}
-		for p := range int32(partitions) {
-			txn := snapshot.Transaction{
-				ID: fmt.Sprint("id", p), ProducerID: int64(p), State: snapshot.Ongoing, Start: start.Add(6 * time.Second), Timeout: 15 * time.Minute,
-				Partitions: []snapshot.Partition{{Topic: "t", Number: p}},
-			}
-			if p == late {
-				txn.Start, txn.Timeout = start.Add(49*time.Second), time.Minute
-			}
-			if snap.Offsets = append(snap.Offsets, snapshot.Offsets{Readable: true}); now.After(txn.Start) {
-				snap.Offsets[p].HW, snap.Offsets[p].LEO = 9, 9
-				snap.Held[p] = &snapshot.Held{ProducersRead: true, Producers: []snapshot.Producer{{ID: int64(p)}}}
-				snap.Coordinators.Transactions = append(snap.Coordinators.Transactions, txn)
-			}
-		}
-		return snap
-	})
-	diagnoser := diagnosis.New(diagnosis.Options{WatchTopic: func(string) bool { return true }})
-	collector := New(source, diagnoser, Options{DetailLimit: 10}, log.NewNopLogger())
-	for range 10 {
-		collector.Scrape(time.Second)
-	}
-	page := exportertest.Parse(t, text(t, collector.Scrape(time.Second)))
-	require.Len(t, page.Find("partition_blocker_info"), 10)
-	require.EqualValues(t, 6, page.Value("partition_verified_gap_duration_seconds", "partition", fmt.Sprint(late)))
-	require.EqualValues(t, 6, page.Value("transaction_age_seconds", "transactional_id", fmt.Sprint("id", late)))
-	require.EqualValues(t, (partitions-10)*(8+6), page.Value("dropped_series"))
 }

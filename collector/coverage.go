@@ -1,68 +1,70 @@
 package collector
 
 import (
-	"maps"
 	"slices"
+
+	"github.com/prometheus/client_golang/prometheus"
 
 	"kafka_txn_exporter/internal/diagnosis"
 	"kafka_txn_exporter/internal/snapshot"
 )
 
+var coverageMetrics catalog
+
 var (
-	up                   = gauge("up", "Whether some broker answered.")
-	brokerUp             = gauge("broker_up", "Whether this broker answered.", "broker")
-	brokerInfo           = gauge("broker_info", "The address that this broker advertises.", "broker", "address")
-	scopeInfo            = gauge("scope_info", "The Kafka cluster id and the topic filters. Replicas share a scope.", "scope")
-	scrapeInterval       = gauge("scrape_interval_seconds", "The usual time between collections, as measured.")
-	collectorSuccess     = gauge("collector_success", "Whether this collector saw all that it needs.", "collector")
-	collectorDuration    = gauge("collector_duration_seconds", "Time that this collector took.", "collector")
-	collectorUnavailable = gauge("collector_unavailable", "Present while this collector lacks an ACL or a newer Kafka.", "collector", "reason")
-	watchedPartitions    = gauge("watched_partitions", "Partitions that pass the topic filters.")
-	unreadablePartitions = gauge("unreadable_partitions", "Watched partitions whose offsets could not be read.")
-	partitionUnreadable  = gauge("partition_unreadable", "Present while this partition's offsets cannot be read.", "topic", "partition")
-	droppedSeries        = gauge("dropped_series", "Series left out because of the detail limit.")
+	up                   = coverageMetrics.gauge("up", "Whether some broker answered.")
+	brokerUp             = coverageMetrics.gauge("broker_up", "Whether this broker answered.", "broker")
+	brokerInfo           = coverageMetrics.gauge("broker_info", "The address that this broker advertises.", "broker", "address")
+	scopeInfo            = coverageMetrics.gauge("scope_info", "The Kafka cluster id and the topic filters. Replicas share a scope.", "scope")
+	scrapeInterval       = coverageMetrics.gauge("scrape_interval_seconds", "The usual time between collections, as measured.")
+	collectorSuccess     = coverageMetrics.gauge("collector_success", "Whether this collector saw all that it needs.", "collector")
+	collectorDuration    = coverageMetrics.gauge("collector_duration_seconds", "Time that this collector took.", "collector")
+	collectorUnavailable = coverageMetrics.gauge("collector_unavailable", "Present while this collector lacks an ACL or a newer Kafka.", "collector", "reason")
+	watchedPartitions    = coverageMetrics.gauge("watched_partitions", "Partitions that pass the topic filters.")
+	unreadablePartitions = coverageMetrics.gauge("unreadable_partitions", "Watched partitions whose offsets could not be read.")
+	partitionUnreadable  = coverageMetrics.gauge("partition_unreadable", "Present while this partition's offsets cannot be read.", "topic", "partition")
+	hangProofAvailable   = coverageMetrics.gauge("hang_proof_available", "Whether a hang can be proven on this ground on this cluster.", "ground")
 )
 
-func (c *Collector) renderCoverage(p *page, snap *snapshot.Snapshot, report *diagnosis.Report) {
-	anyUp := false
-	for _, broker := range snap.Brokers {
-		anyUp = anyUp || broker.Up
-		p.add(brokerUp, flag(broker.Up), number(broker.ID))
-		p.add(brokerInfo, 1, number(broker.ID), broker.Addr)
-	}
-	p.add(up, flag(anyUp))
-	p.add(scopeInfo, 1, snap.ClusterID+" "+c.Scope)
-	p.duration(scrapeInterval, report.Interval)
+// Coverage collects what could and could not be seen.
+type Coverage struct{ report *diagnosis.Report }
 
-	for _, collector := range slices.Sorted(maps.Keys(snap.Durations)) {
-		reasons := map[snapshot.Reason]bool{}
-		for _, problem := range snap.Problems {
-			if problem.Collector == collector {
-				reasons[problem.Reason] = true
-			}
+// Describe implements prometheus.Collector.
+func (Coverage) Describe(ch chan<- *prometheus.Desc) { coverageMetrics.describe(ch) }
+
+// Collect implements prometheus.Collector.
+func (c Coverage) Collect(ch chan<- prometheus.Metric) {
+	emit := sendTo(ch)
+	coverage := &c.report.Coverage
+	emit(up, flag(coverage.Up))
+	emit(scopeInfo, 1, coverage.Scope)
+	emit.duration(scrapeInterval, c.report.Interval)
+	for _, broker := range coverage.Brokers {
+		emit(brokerUp, flag(broker.Up), number(broker.ID))
+		emit(brokerInfo, 1, number(broker.ID), broker.Addr)
+	}
+
+	for collector, took := range coverage.Durations {
+		has := func(reasons ...snapshot.Reason) bool {
+			return slices.ContainsFunc(coverage.Problems, func(p snapshot.Problem) bool {
+				return p.Collector == collector && slices.Contains(reasons, p.Reason)
+			})
 		}
-		p.add(collectorSuccess, flag(anyUp && len(reasons) == 0), string(collector))
-		p.add(collectorDuration, snap.Durations[collector].Seconds(), string(collector))
+		emit(collectorSuccess, flag(coverage.Up && !has(snapshot.Failed, snapshot.Denied, snapshot.Unsupported)), string(collector))
+		emit(collectorDuration, took.Seconds(), string(collector))
 		for _, lasting := range []snapshot.Reason{snapshot.Denied, snapshot.Unsupported} {
-			if reasons[lasting] {
-				p.add(collectorUnavailable, 1, string(collector), string(lasting))
-			}
+			emit.presentIf(has(lasting), collectorUnavailable, string(collector), string(lasting))
 		}
+	}
+	for _, status := range coverage.Grounds {
+		emit(hangProofAvailable, flag(status.Open), string(status.Ground))
 	}
 
-	p.add(watchedPartitions, float64(len(snap.Offsets)))
-	if snap.Layout == nil {
-		return
+	emit(watchedPartitions, float64(coverage.Partitions))
+	if coverage.Reached {
+		emit(unreadablePartitions, float64(coverage.Unreadable))
 	}
-	unreadable := 0
-	for i, offsets := range snap.Offsets {
-		if !offsets.Readable {
-			p.capped = unreadable >= c.DetailLimit
-			partition := snap.Layout.Partition(snapshot.Index(i))
-			p.add(partitionUnreadable, 1, partition.Topic, number(partition.Number))
-			unreadable++
-		}
+	for _, p := range coverage.UnreadableNamed {
+		emit(partitionUnreadable, 1, p.Topic, number(p.Number))
 	}
-	p.capped = false
-	p.add(unreadablePartitions, float64(unreadable))
 }

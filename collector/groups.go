@@ -1,37 +1,47 @@
 package collector
 
-import "kafka_txn_exporter/internal/diagnosis"
+import (
+	"github.com/prometheus/client_golang/prometheus"
+
+	"kafka_txn_exporter/internal/diagnosis"
+)
+
+var groupMetrics catalog
 
 var groupAndTopic = []string{"consumergroup", "topic"}
 
 var (
-	readableLag      = gauge("consumergroup_readable_lag_offsets", "Offsets from the group's commits up to the last stable offsets.", groupAndTopic...)
-	withheld         = gauge("consumergroup_withheld_offsets", "Replicated offsets ahead of the group that open transactions withhold.", groupAndTopic...)
-	oldestUnread     = gauge("consumergroup_oldest_unread_age_seconds", "Age of the oldest record that the group has yet to commit.", groupAndTopic...)
-	oldestIsBound    = gauge("consumergroup_oldest_unread_is_lower_bound", "Present while that record is older than the exporter's history.", groupAndTopic...)
-	readsUncommitted = gauge("consumergroup_reads_uncommitted", "Present for an hour after the group was seen to keep committing above the last stable offset.", groupAndTopic...)
-	consumed         = counter("consumergroup_consumed_offsets_total", "Offsets by which the group's commits have advanced.", groupAndTopic...)
-	unstable         = gauge("consumergroup_unstable_seconds", "How long a pending transactional commit has kept the group's consumers from fetching their offsets.", "consumergroup")
+	readableLag      = groupMetrics.gauge("consumergroup_readable_lag_offsets", "Offsets from the group's commits up to the last stable offsets.", groupAndTopic...)
+	withheld         = groupMetrics.gauge("consumergroup_withheld_offsets", "Replicated offsets ahead of the group that open transactions withhold.", groupAndTopic...)
+	oldestUnread     = groupMetrics.gauge("consumergroup_oldest_unread_age_seconds", "Age of the oldest record that the group has yet to commit.", groupAndTopic...)
+	oldestIsBound    = groupMetrics.gauge("consumergroup_oldest_unread_is_lower_bound", "Present while that record is older than the exporter's history.", groupAndTopic...)
+	readsUncommitted = groupMetrics.gauge("consumergroup_reads_uncommitted", "Present for an hour after the group was seen to keep committing above the last stable offset.", groupAndTopic...)
+	consumed         = groupMetrics.counter("consumergroup_consumed_offsets_total", "Offsets by which the group's commits have advanced.", groupAndTopic...)
+	unstable         = groupMetrics.gauge("consumergroup_unstable_seconds", "How long a pending transactional commit has kept the group's consumers from fetching their offsets.", "consumergroup")
 )
 
-func renderGroups(p *page, report *diagnosis.Report) {
-	for _, group := range report.Groups {
+// Groups collects lag, freshness and isolation of consumer groups.
+type Groups struct{ report *diagnosis.Report }
+
+// Describe implements prometheus.Collector.
+func (Groups) Describe(ch chan<- *prometheus.Desc) { groupMetrics.describe(ch) }
+
+// Collect implements prometheus.Collector.
+func (c Groups) Collect(ch chan<- prometheus.Metric) {
+	emit := sendTo(ch)
+	for _, group := range c.report.Groups {
 		for _, topic := range group.Topics {
 			if lag := topic.Lag.Value; topic.Lag.Known {
-				p.add(readableLag, float64(lag.Readable), group.Name, topic.Topic)
-				p.add(withheld, float64(lag.Withheld), group.Name, topic.Topic)
-				p.seconds(oldestUnread, lag.OldestUnread, group.Name, topic.Topic)
-				if lag.AtLeast {
-					p.add(oldestIsBound, 1, group.Name, topic.Topic)
-				}
+				emit(readableLag, float64(lag.Readable), group.Name, topic.Topic)
+				emit(withheld, float64(lag.Withheld), group.Name, topic.Topic)
+				emit.durationIfKnown(oldestUnread, lag.OldestUnread, group.Name, topic.Topic)
+				emit.presentIf(lag.AtLeast, oldestIsBound, group.Name, topic.Topic)
 			}
 			if topic.Consumed.Known {
-				p.add(consumed, float64(topic.Consumed.Value), group.Name, topic.Topic)
+				emit(consumed, float64(topic.Consumed.Value), group.Name, topic.Topic)
 			}
-			if topic.ReadsUncommitted {
-				p.add(readsUncommitted, 1, group.Name, topic.Topic)
-			}
+			emit.presentIf(topic.ReadsUncommitted, readsUncommitted, group.Name, topic.Topic)
 		}
-		p.seconds(unstable, group.Unstable, group.Name)
+		emit.durationIfKnown(unstable, group.Unstable, group.Name)
 	}
 }

@@ -1,25 +1,35 @@
 package collector
 
 import (
-	dto "github.com/prometheus/client_model/go"
+	"github.com/prometheus/client_golang/prometheus"
 
 	"kafka_txn_exporter/internal/diagnosis"
 )
 
+var historyMetrics catalog
+
 var (
-	lateHoldsEnded   = counter("late_holds_ended_total", "Late holds that have ended, by how.", "topic", "outcome")
-	lateHoldDuration = newMetric(dto.MetricType_HISTOGRAM, "late_hold_duration_seconds", "How long the late holds that ended had lasted.", []string{"topic"})
+	lateHoldsEnded   = historyMetrics.counter("late_holds_ended_total", "Late holds that have ended, by how.", "topic", "outcome")
+	lateHoldDuration = historyMetrics.desc("late_hold_duration_seconds", "How long the late holds that ended had lasted.", "topic")
 )
 
-func renderHistory(p *page, report *diagnosis.Report) {
-	for _, late := range report.LateHolds {
+// History collects the counts of late holds that have ended.
+type History struct{ report *diagnosis.Report }
+
+// Describe implements prometheus.Collector.
+func (History) Describe(ch chan<- *prometheus.Desc) { historyMetrics.describe(ch) }
+
+// Collect implements prometheus.Collector.
+func (c History) Collect(ch chan<- prometheus.Metric) {
+	emit := sendTo(ch)
+	for _, late := range c.report.LateHolds {
 		for _, outcome := range diagnosis.Outcomes {
-			p.add(lateHoldsEnded, float64(late.Outcomes[outcome]), late.Topic, string(outcome))
+			emit(lateHoldsEnded, float64(late.Outcomes[outcome]), late.Topic, string(outcome))
 		}
-		histogram := &dto.Histogram{SampleCount: new(late.Count), SampleSum: new(late.Sum.Seconds())}
+		buckets := make(map[float64]uint64, len(diagnosis.LateBuckets))
 		for i, bound := range diagnosis.LateBuckets {
-			histogram.Bucket = append(histogram.Bucket, &dto.Bucket{UpperBound: new(bound.Seconds()), CumulativeCount: new(late.Buckets[i])})
+			buckets[bound.Seconds()] = late.Buckets[i]
 		}
-		p.series(lateHoldDuration, []string{late.Topic}).Histogram = histogram
+		ch <- prometheus.MustNewConstHistogram(lateHoldDuration, late.Count, late.Sum.Seconds(), buckets, labelText(late.Topic))
 	}
 }

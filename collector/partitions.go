@@ -1,18 +1,18 @@
 package collector
 
 import (
-	"maps"
-	"slices"
-	"time"
+	"github.com/prometheus/client_golang/prometheus"
 
 	"kafka_txn_exporter/internal/diagnosis"
 )
 
+var partitionMetrics catalog
+
 // maxWaitingGroups is how many groups are named for each partition.
 const maxWaitingGroups = 10
 
-func partitionGauge(name, help string, more ...string) *metric {
-	return gauge("partition_"+name, help, append([]string{"topic", "partition"}, more...)...)
+func partitionGauge(name, help string, more ...string) metric {
+	return partitionMetrics.gauge("partition_"+name, help, append([]string{"topic", "partition"}, more...)...)
 }
 
 var (
@@ -22,65 +22,65 @@ var (
 	gapOffsets       = partitionGauge("gap_offsets", "Log end offset less last stable offset.")
 	gapDuration      = partitionGauge("gap_duration_seconds", "How long the same blocker has held the partition.")
 	usualGapDuration = partitionGauge("usual_gap_duration_seconds", "How long holds on this partition usually last.")
-	topicUsual       = gauge("topic_usual_gap_duration_seconds", "The longest usual hold among this topic's partitions that the detail limit left out.", "topic")
 
-	blockerInfo    = partitionGauge("blocker_info", "What holds the partition, and why.", "cause", "transactional_id", "producer_id", "start_offset")
-	verifiedGap    = partitionGauge("verified_gap_duration_seconds", "The part of the gap duration that rests on no unchecked clock and no blind spell.")
-	blockerTimeout = partitionGauge("blocker_timeout_seconds", "The last known timeout of the transaction that holds the partition.")
-	waitingGroup   = partitionGauge("waiting_group_info", "A consumer group that waits behind this hold.", "consumergroup")
+	blockerInfo     = partitionGauge("blocker_info", "What holds the partition, and why.", "cause", "transactional_id", "producer_id", "start_offset")
+	verifiedGap     = partitionGauge("verified_gap_duration_seconds", "The gap duration, leaving out time from unverified clocks and outages.")
+	blockerTimeout  = partitionGauge("blocker_timeout_seconds", "The last known timeout of the transaction that holds the partition.")
+	probablyHanging = partitionGauge("probably_hanging", "Present once a hold that nothing explains has outlasted transaction.max.timeout.ms.")
+	waitingGroup    = partitionGauge("waiting_group_info", "A consumer group that waits behind this hold.", "consumergroup")
 
 	replicationStall  = partitionGauge("replication_stall_seconds", "How long the high watermark has been stuck below the log end offset.")
 	replicaLag        = partitionGauge("replica_lag_offsets", "How far this follower is behind the leader of a stalled partition.", "broker")
 	replicaUnreadable = partitionGauge("replica_unreadable", "Present while this follower of a stalled partition does not say how far it is.", "broker")
 )
 
-func (c *Collector) renderHolds(p *page, report *diagnosis.Report) {
-	leftOut := map[string]time.Duration{}
-	for rank, hold := range report.Holds {
-		if p.capped = rank >= c.DetailLimit; p.capped && hold.Usual.Known {
-			leftOut[hold.Topic] = max(leftOut[hold.Topic], hold.Usual.Value)
+// Partitions collects the holds that are within the detail limit.
+type Partitions struct{ report *diagnosis.Report }
+
+// Describe implements prometheus.Collector.
+func (Partitions) Describe(ch chan<- *prometheus.Desc) { partitionMetrics.describe(ch) }
+
+// Collect implements prometheus.Collector.
+func (c Partitions) Collect(ch chan<- prometheus.Metric) {
+	emit := sendTo(ch)
+	for _, hold := range c.report.Holds {
+		if hold.Detail == diagnosis.Detailed {
+			emitHold(emit, hold)
 		}
-		renderHold(p, hold)
-	}
-	p.capped = false
-	// After a restart, the rules need a usual duration for partitions that Prometheus never saw.
-	for _, topic := range slices.Sorted(maps.Keys(leftOut)) {
-		p.duration(topicUsual, leftOut[topic], topic)
 	}
 }
 
-func renderHold(p *page, hold *diagnosis.Hold) {
+func emitHold(emit emitter, hold *diagnosis.Hold) {
 	topic, partition := hold.Topic, number(hold.Number)
 	if o := hold.Offsets; o.Readable {
-		p.add(lastStableOffset, float64(o.LSO), topic, partition)
-		p.add(highWatermark, float64(o.HW), topic, partition)
-		p.add(logEndOffset, float64(o.LEO), topic, partition)
-		p.add(gapOffsets, float64(o.LEO-o.LSO), topic, partition)
+		emit(lastStableOffset, float64(o.LSO), topic, partition)
+		emit(highWatermark, float64(o.HW), topic, partition)
+		emit(logEndOffset, float64(o.LEO), topic, partition)
+		emit(gapOffsets, float64(o.LEO-o.LSO), topic, partition)
 	}
-	p.duration(gapDuration, hold.Duration, topic, partition)
-	p.seconds(usualGapDuration, hold.Usual, topic, partition)
-	p.seconds(replicationStall, hold.Stalled, topic, partition)
+	emit.duration(gapDuration, hold.Duration, topic, partition)
+	emit.durationIfKnown(usualGapDuration, hold.Usual, topic, partition)
+	emit.durationIfKnown(replicationStall, hold.Stalled, topic, partition)
 
 	if hold.Notable {
 		var producerID, startOffset string
 		if producer := hold.Blocker.Producer; producer.Known {
 			producerID, startOffset = number(producer.Value.ID), number(producer.Value.StartOffset)
 		}
-		p.duration(verifiedGap, hold.Verified, topic, partition)
-		p.seconds(blockerTimeout, hold.Blocker.Timeout, topic, partition)
-		p.add(blockerInfo, 1, topic, partition, string(hold.Cause), hold.Blocker.TransactionalID, producerID, startOffset)
+		emit.duration(verifiedGap, hold.Verified, topic, partition)
+		emit.durationIfKnown(blockerTimeout, hold.Blocker.Timeout, topic, partition)
+		emit(blockerInfo, 1, topic, partition, string(hold.Cause), hold.Blocker.TransactionalID, producerID, startOffset)
+		emit.presentIf(hold.ProbablyHanging, probablyHanging, topic, partition)
 	}
-	named := min(len(hold.WaitingGroups), maxWaitingGroups)
-	for _, group := range hold.WaitingGroups[:named] {
-		p.add(waitingGroup, 1, topic, partition, group)
+	for _, group := range hold.WaitingGroups[:min(len(hold.WaitingGroups), maxWaitingGroups)] {
+		emit(waitingGroup, 1, topic, partition, group)
 	}
-	p.dropped += len(hold.WaitingGroups) - named
 
 	for _, follower := range hold.Followers {
 		if follower.Read {
-			p.add(replicaLag, float64(max(hold.Offsets.LEO-follower.LEO, 0)), topic, partition, number(follower.Broker))
+			emit(replicaLag, float64(max(hold.Offsets.LEO-follower.LEO, 0)), topic, partition, number(follower.Broker))
 		} else {
-			p.add(replicaUnreadable, 1, topic, partition, number(follower.Broker))
+			emit(replicaUnreadable, 1, topic, partition, number(follower.Broker))
 		}
 	}
 }

@@ -3,23 +3,35 @@ package collector
 import (
 	"math"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"kafka_txn_exporter/internal/diagnosis"
 )
 
+var topicMetrics catalog
+
 var (
-	produced      = counter("topic_produced_offsets_total", "Offsets added to the topic, markers included. Absent while a partition is unreadable.", "topic")
-	skew          = gauge("topic_partition_skew_ratio", "Growth of the busiest partition against the mean, over the last whole minute.", "topic")
-	unsafeSetting = gauge("unsafe_setting_info", "A setting that endangers transactions.", "setting", "topic")
+	produced      = topicMetrics.counter("topic_produced_offsets_total", "Offsets added to the topic, markers included. Absent while a partition is unreadable.", "topic")
+	skew          = topicMetrics.gauge("topic_partition_skew_ratio", "Growth of the busiest partition against the mean, over the last whole minute.", "topic")
+	unsafeSetting = topicMetrics.gauge("unsafe_setting_info", "A setting that endangers transactions.", "setting", "topic")
 )
 
-func renderTopics(p *page, report *diagnosis.Report) {
-	for _, topic := range report.Topics {
-		p.add(produced, float64(topic.Produced), topic.Name)
+// Topics collects throughput, skew and unsafe settings.
+type Topics struct{ report *diagnosis.Report }
+
+// Describe implements prometheus.Collector.
+func (Topics) Describe(ch chan<- *prometheus.Desc) { topicMetrics.describe(ch) }
+
+// Collect implements prometheus.Collector.
+func (c Topics) Collect(ch chan<- prometheus.Metric) {
+	emit := sendTo(ch)
+	for _, topic := range c.report.Topics {
+		emit(produced, float64(topic.Produced), topic.Name)
 		if topic.Skew.Known {
-			p.add(skew, math.Round(topic.Skew.Value*100)/100, topic.Name)
+			emit(skew, math.Round(topic.Skew.Value*100)/100, topic.Name)
 		}
 	}
-	for _, unsafe := range report.Unsafe {
-		p.add(unsafeSetting, 1, unsafe.Setting, unsafe.Topic)
+	for _, unsafe := range c.report.Unsafe {
+		emit(unsafeSetting, 1, unsafe.Setting, unsafe.Topic)
 	}
 }

@@ -7,9 +7,9 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"time"
 
-	"kafka_txn_exporter/collector"
+	"kafka_txn_exporter/internal/diagnosis"
+	"kafka_txn_exporter/internal/engine"
 	"kafka_txn_exporter/internal/snapshot"
 )
 
@@ -28,22 +28,24 @@ var abilities = []struct {
 }
 
 // check makes one collection, and prints its problems in the words that the exporter logs.
-func check(ctx context.Context, cluster collector.Source, timeout time.Duration, out io.Writer) error {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	snap := cluster.Collect(ctx, snapshot.Focus{})
-	if snap.Layout == nil {
-		fmt.Fprintln(out, strings.Join(details(snap, snapshot.CollectMetadata, snapshot.NoBroker), "\n"))
+func check(ctx context.Context, cluster *engine.Engine, out io.Writer) error {
+	report, err := cluster.Report(ctx, engine.Scrape{})
+	if err != nil {
+		return err
+	}
+	seen := &report.Coverage
+	if !seen.Reached {
+		fmt.Fprintln(out, strings.Join(details(seen, snapshot.CollectMetadata, snapshot.NoBroker), "\n"))
 		return errors.New("cannot reach the cluster")
 	}
 
-	for _, broker := range snap.Brokers {
+	for _, broker := range seen.Brokers {
 		fmt.Fprintf(out, "Broker %d at %s\n", broker.ID, broker.Addr)
 		for _, ability := range abilities {
-			if _, enabled := snap.Durations[ability.collector]; !enabled {
+			if _, enabled := seen.Durations[ability.collector]; !enabled {
 				continue
 			}
-			problems := details(snap, ability.collector, broker.ID)
+			problems := details(seen, ability.collector, broker.ID)
 			if !broker.Up && len(problems) == 0 {
 				continue
 			}
@@ -58,17 +60,39 @@ func check(ctx context.Context, cluster collector.Source, timeout time.Duration,
 		}
 	}
 
-	fmt.Fprintf(out, "Watching %d partitions of %d topics.\n", len(snap.Offsets), len(snap.Layout.Topics))
-	if slices.ContainsFunc(snap.Problems, stopsMainJob) {
+	printGrounds(out, seen.Grounds)
+	fmt.Fprintf(out, "Watching %d partitions of %d topics in cluster %q.\n", seen.Partitions, seen.Topics, seen.ClusterID)
+	if slices.ContainsFunc(seen.Problems, stopsMainJob) {
 		return errors.New("stuck transactions could be missed: see the lines marked NO")
 	}
 	fmt.Fprintln(out, "Stuck transactions will be found.")
 	return nil
 }
 
+var groundMeanings = map[diagnosis.Ground]string{
+	diagnosis.Disowned:     "its id's coordinator does not cover the partition",
+	diagnosis.UnknownToAll: "no coordinator knows its producer id",
+}
+
+func printGrounds(out io.Writer, grounds []diagnosis.GroundStatus) {
+	if len(grounds) > 0 {
+		fmt.Fprintln(out, "Grounds for proving a hang (one that is not proven pages as a stall)")
+	}
+	for _, status := range grounds {
+		verdict := "closed"
+		if status.Open {
+			verdict = "open"
+		}
+		fmt.Fprintf(out, "  %-6s  %-14s  %s\n", verdict, status.Ground, groundMeanings[status.Ground])
+		if status.Limit != "" {
+			fmt.Fprintf(out, "        %s\n", status.Limit)
+		}
+	}
+}
+
 // details are a collector's problems on one broker, with those of the whole cluster.
-func details(snap *snapshot.Snapshot, collector snapshot.Collector, broker int32) (found []string) {
-	for _, p := range snap.Problems {
+func details(seen *diagnosis.Coverage, collector snapshot.Collector, broker int32) (found []string) {
+	for _, p := range seen.Problems {
 		if p.Collector == collector && (p.Broker == broker || p.Broker == snapshot.NoBroker) && p.Detail != snapshot.BrokerDown {
 			found = append(found, p.Detail)
 		}

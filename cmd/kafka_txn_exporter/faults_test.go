@@ -35,7 +35,7 @@ func TestASlowBrokerCostsOnlyItsOwnPartitions(t *testing.T) {
 }
 
 func TestAFailingExtraLeavesTheProbesAlone(t *testing.T) {
-	cluster := heldCluster(t, kfake.SleepOutOfOrder())
+	cluster := heldCluster(t, withStateLog, kfake.SleepOutOfOrder())
 	kafkatest.Answer(cluster, func(*kmsg.ListGroupsRequest) kmsg.Response {
 		cluster.Server.SleepControl(func() { time.Sleep(3 * time.Second) })
 		return nil
@@ -48,31 +48,6 @@ func TestAFailingExtraLeavesTheProbesAlone(t *testing.T) {
 		require.Equal(t, success, page.Value("collector_success", "collector", collector), collector)
 	}
 	require.Equal(t, "settings", page.Label("collector", "collector_unavailable"))
-}
-
-func TestAnIncompleteListingProvesNoHang(t *testing.T) {
-	for name, listing := range map[string]kmsg.ListTransactionsResponse{
-		"loading":        {ErrorCode: kerr.CoordinatorLoadInProgress.Code},
-		"inactive":       {ErrorCode: kerr.CoordinatorNotAvailable.Code},
-		"unknown states": {UnknownStateFilters: []string{"Ongoing"}},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			cluster := heldCluster(t)
-			kafkatest.Answer(cluster, func(*kmsg.ListTransactionsRequest) kmsg.Response {
-				if cluster.Server.CurrentNode() == 0 {
-					return new(listing)
-				}
-				return nil
-			})
-			exporter := watch(t, cluster)
-			exporter.UntilSeries(blocker, "topic", "t0")
-			exporter.For(1500*time.Millisecond, func(page exportertest.Page) {
-				require.Equal(t, "unknown", page.Label("cause", blocker, "topic", "t0"))
-				require.Zero(t, page.Value("collector_success", "collector", "transactions"))
-			})
-		})
-	}
 }
 
 type offsetAnswers = []kmsg.ListOffsetsResponseTopicPartition
@@ -190,7 +165,7 @@ func metadataFrom(t *testing.T, cluster *kafkatest.Fake, applies func(*kmsg.Meta
 }
 
 func TestADeposedLeaderThatDoesNotKnowItProvesNoHang(t *testing.T) {
-	cluster := heldCluster(t)
+	cluster := heldCluster(t, withStateLog)
 	forgetTransactions(cluster)
 	metadataFrom(t, cluster, func(req *kmsg.MetadataRequest) bool { return req.Topics != nil && cluster.Server.CurrentNode() == 2 },
 		func(resp *kmsg.MetadataResponse) {
@@ -234,10 +209,9 @@ func TestAHeavyRequestThatTimesOutLeavesItsBrokerUp(t *testing.T) {
 				require.Len(t, page.Find(blocker, "cause", "ongoing"), 3)
 				require.EqualValues(t, 1, page.Value("up"))
 			}
-			paced := heavy == kmsg.ListTransactions
-			require.Equal(t, paced, page.Value("listing_pause_seconds") > 0)
-			require.Equal(t, paced, page.Value("collector_success", "collector", "transactions") == 0, "the failure stands between listings")
-			require.Equal(t, !paced, page.Has("open_transactions"))
+			listed := heavy != kmsg.ListTransactions
+			require.Equal(t, listed, page.Value("collector_success", "collector", "transactions") == 1, "the failure stands between listings")
+			require.Equal(t, listed, page.Has("open_transactions"))
 		})
 	}
 }

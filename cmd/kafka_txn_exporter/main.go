@@ -8,28 +8,28 @@ import (
 	"os/signal"
 	"syscall"
 
-	"kafka_txn_exporter/internal/probe"
-)
+	"github.com/go-kit/log"
 
-const program = "kafka_txn_exporter"
+	"kafka_txn_exporter/internal/config"
+	"kafka_txn_exporter/internal/engine"
+)
 
 func main() {
 	if err := run(os.Args[1:]); err != nil {
-		fmt.Fprintf(os.Stderr, "%s: %v\n", program, err)
+		fmt.Fprintf(os.Stderr, "%s: %v\n", config.Program, err)
 		os.Exit(1)
 	}
 }
 
 func run(args []string) error {
-	cfg, err := parseFlags(args)
+	cfg, err := config.Parse(args)
 	if err != nil {
 		return err
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	cluster := probe.New(cfg.probe)
-	if cfg.command == checkCommand {
-		return check(ctx, cluster, cfg.timeout, os.Stdout)
+	if cfg.Command == config.Check {
+		return check(ctx, engine.New(cfg.Cluster, log.NewNopLogger()), os.Stdout)
 	}
-	return serve(ctx, cluster, cfg)
+	return serve(ctx, cfg)
 }

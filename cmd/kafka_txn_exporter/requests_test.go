@@ -1,12 +1,9 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -18,15 +15,31 @@ import (
 
 	"kafka_txn_exporter/internal/exportertest"
 	"kafka_txn_exporter/internal/kafkatest"
+	"kafka_txn_exporter/internal/snapshot"
 )
 
-// forgetTransactions makes every open transaction look like a hang.
+// withStateLog gives the fake cluster a topic of that name, without which no hang is proven.
+var withStateLog = kfake.SeedTopics(1, snapshot.StateTopic)
+
+// forgetTransactions makes every broker a coordinator that knows no id.
 func forgetTransactions(cluster *kafkatest.Fake) {
 	kafkatest.Answer(cluster, func(*kmsg.ListTransactionsRequest) kmsg.Response { return &kmsg.ListTransactionsResponse{} })
+	kafkatest.Answer(cluster, func(req *kmsg.DescribeTransactionsRequest) kmsg.Response {
+		resp := &kmsg.DescribeTransactionsResponse{}
+		for _, id := range req.TransactionalIDs {
+			resp.TransactionStates = append(resp.TransactionStates, kmsg.DescribeTransactionsResponseTransactionState{
+				TransactionalID: id, ErrorCode: kerr.TransactionalIDNotFound.Code,
+			})
+		}
+		return resp
+	})
+	kafkatest.Answer(cluster, func(*kmsg.DescribeACLsRequest) kmsg.Response {
+		return &kmsg.DescribeACLsResponse{ErrorCode: kerr.SecurityDisabled.Code}
+	})
 }
 
 func TestOnlyReadsAreSent(t *testing.T) {
-	cluster := heldCluster(t)
+	cluster := heldCluster(t, withStateLog)
 	sent := cluster.CountRequests()
 	kafkatest.Answer(cluster, func(req *kmsg.MetadataRequest) kmsg.Response {
 		if req.Version < 4 || req.AllowAutoTopicCreation {
@@ -100,54 +113,4 @@ func TestOnlyAnIDThatNoBrokerOwnsRefreshesTheMetadata(t *testing.T) {
 	exporter.Scrape()
 	exporter.Scrape()
 	require.EqualValues(t, 1, refreshes.Load())
-}
-
-func TestOverlappingScrapesShareOneCollection(t *testing.T) {
-	cluster := heldCluster(t)
-	exporter := watch(t, cluster)
-	exporter.Scrape()
-	sent := cluster.CountRequests()
-	cluster.Delay(0, 100*time.Millisecond)
-
-	// The scraper that starts the collection hangs up.
-	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
-	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+exporter.Addr+"/metrics", nil)
-	require.NoError(t, err)
-	_, err = http.DefaultClient.Do(req) //nolint:bodyclose // There is no response.
-	require.ErrorIs(t, err, context.DeadlineExceeded)
-
-	pages := make([]exportertest.Page, 50)
-	var scrapers sync.WaitGroup
-	for n := range pages {
-		scrapers.Go(func() { pages[n] = exporter.Scrape() })
-	}
-	scrapers.Wait()
-	for _, page := range pages {
-		require.Len(t, page.Find("partition_gap_offsets"), 3)
-	}
-	require.LessOrEqual(t, sent()["ListTransactions"], 2*3)
-}
-
-func TestCostlyListingsAreSpacedAndProveNothingInBetween(t *testing.T) {
-	cluster := heldCluster(t, kfake.SeedTopics(1, "other"))
-	exporter := watch(t, cluster)
-	untilAllHeld(exporter)
-	sent := cluster.CountRequests()
-	stop := kafkatest.Answer(cluster, func(*kmsg.ListTransactionsRequest) kmsg.Response {
-		time.Sleep(60 * time.Millisecond)
-		return nil
-	})
-	exporter.Until(10*time.Second, func(page exportertest.Page) bool { return page.Value("listing_pause_seconds") > 4 })
-	stop()
-
-	// No coordinator has been asked about this transaction yet, which must not make it a hang.
-	sent()
-	cluster.Producer("unlisted", time.Minute).Open("other", 0)
-	exporter.For(2*time.Second, func(page exportertest.Page) {
-		require.Len(t, page.Find(blocker, "cause", "ongoing"), 3, "known ids are still described")
-		require.False(t, page.Has(blocker, "cause", "hanging"))
-	})
-	require.Zero(t, sent()["ListTransactions"])
-	exporter.UntilSeries("transaction_age_seconds", "transactional_id", "unlisted")
 }

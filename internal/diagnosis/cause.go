@@ -16,8 +16,7 @@ const (
 
 // evidence is what one collection shows about a held partition.
 type evidence struct {
-	// orphanProven: no coordinator covered the blocker in two complete views, this one included.
-	orphanProven bool
+	hangProven bool
 	// noOpenTransaction: whatever lies above the LSO only waits to be replicated.
 	noOpenTransaction bool
 	watermarkStuck    bool
@@ -27,7 +26,7 @@ type evidence struct {
 
 func (e evidence) cause() Cause {
 	switch {
-	case e.orphanProven:
+	case e.hangProven:
 		return Hanging
 	case e.noOpenTransaction, e.watermarkStuck:
 		return Replication

@@ -16,37 +16,34 @@ const (
 // clocks checks the coordinators' clocks against transactions that were seen to begin.
 type clocks struct {
 	right map[int32]bool // absent until checked
-
-	// When the last whole listing began, and where the state log lived then.
-	listedAt    time.Time
-	listedUnder []snapshot.Placement
 }
 
 // birth is when a transaction began, on the exporter's monotonic clock.
 type birth struct {
-	notBefore time.Time // a whole listing begun then lacked it; zero if there was none
-	firstSeen time.Time
-	stated    time.Time   // by its coordinator
-	stampers  []int32     // the brokers whose clock stated may come from
-	right     Maybe[bool] // what its own bounds say of stated
+	notBefore    time.Time // a whole listing begun then lacked it; zero if there was none
+	firstSeen    time.Time
+	stated       time.Time   // by its coordinator
+	coordinators []int32     // the brokers whose clock stated may come from
+	right        Maybe[bool] // what its own bounds say of stated
 }
 
-func (c *clocks) witness(txn *snapshot.Transaction, snap *snapshot.Snapshot, now time.Time) birth {
-	b := birth{notBefore: c.listedAt, firstSeen: now, stated: now.Add(-now.Sub(txn.Start)), stampers: c.stampers(txn, snap)}
+// boundStartTime places a new transaction between the last listing that lacked it and now, and checks its coordinator's clock by that.
+func (c *clocks) boundStartTime(txn *snapshot.Transaction, last listing, snap *snapshot.Snapshot, now time.Time) birth {
+	b := birth{notBefore: last.began, firstSeen: now, stated: now.Add(-now.Sub(txn.Start)), coordinators: possibleCoordinators(txn, last, snap)}
 	switch {
 	case b.stated.After(now.Add(clockTolerance)), b.stated.Before(b.notBefore.Add(-clockTolerance)):
 		b.right = known(false)
 	case now.Sub(b.notBefore) <= tightWindow:
 		b.right = known(true)
 	}
-	if b.right.Known && len(b.stampers) == 1 {
-		c.right[b.stampers[0]] = b.right.Value
+	if b.right.Known && len(b.coordinators) == 1 {
+		c.right[b.coordinators[0]] = b.right.Value
 	}
 	return b
 }
 
-// stampers are the brokers that can have been the coordinator when a transaction began. Its start time moves with it.
-func (c *clocks) stampers(txn *snapshot.Transaction, snap *snapshot.Snapshot) (brokers []int32) {
+// possibleCoordinators are the brokers that can have been the coordinator when a transaction began. Its start time moves with it.
+func possibleCoordinators(txn *snapshot.Transaction, last listing, snap *snapshot.Snapshot) (brokers []int32) {
 	stateLog := snap.Coordinators.StateLog
 	if len(stateLog) == 0 {
 		for _, broker := range snap.Brokers {
@@ -54,10 +51,8 @@ func (c *clocks) stampers(txn *snapshot.Transaction, snap *snapshot.Snapshot) (b
 		}
 		return brokers
 	}
-	n := snapshot.HomePartition(txn.ID, len(stateLog))
-	home := stateLog[n]
-	neverMoved := home.Epoch == 0
-	stayedSinceListing := len(c.listedUnder) == len(stateLog) && c.listedUnder[n].Epoch == home.Epoch
+	home := stateLog[snapshot.HomePartition(txn.ID, len(stateLog))]
+	neverMoved, stayedSinceListing := home.Epoch == 0, !last.began.IsZero() && last.epoch == home.Epoch
 	if (neverMoved || stayedSinceListing) && home.Leader == txn.Coordinator {
 		return []int32{home.Leader}
 	}
@@ -81,7 +76,7 @@ func (c *clocks) verdict(brokers []int32) Maybe[bool] {
 func (c *clocks) began(b birth) (estimate, verified time.Time) {
 	right := b.right
 	if !right.Known {
-		right = c.verdict(b.stampers)
+		right = c.verdict(b.coordinators)
 	}
 	stated := earlier(b.stated, b.firstSeen)
 	switch {

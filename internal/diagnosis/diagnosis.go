@@ -9,14 +9,16 @@ import (
 	"kafka_txn_exporter/internal/snapshot"
 )
 
-// assumedInterval stands in until two collections have been made.
-const assumedInterval = 5 * time.Second
-
-// Options say what to work out besides holds and transactions.
+// Options say what to work out besides holds and transactions, and how much of it gets series.
 type Options struct {
-	WatchTopic func(name string) bool
+	// Filters names what is watched. Replicas share it; shards of a cluster do not.
+	Filters string
+	// DetailLimit is how many partitions, and how many transactions, get series of their own.
+	DetailLimit int
+	// AllTransactions gives routine transactions series too.
+	AllTransactions bool
 
-	Throughput, Freshness, DirtyReaders, Settings bool
+	Throughput, Freshness, DirtyReaders bool
 	// MarkerAllowance is the static lag per partition that is put down to transaction markers.
 	MarkerAllowance int64
 }
@@ -24,36 +26,39 @@ type Options struct {
 // Diagnoser is the memory of earlier snapshots. It is not safe for concurrent use.
 type Diagnoser struct {
 	Options
-	origin, now time.Time       // of the first and the latest snapshot
-	gaps        []time.Duration // between the latest collections
+	origin, now time.Time // of the first and the latest snapshot
 	report      *Report
 
-	layout *snapshot.Layout
-	topics map[string]*topicMemory
-	txns   map[string]*txnMemory
-	groups map[string]*groupMemory
-	clocks clocks
+	layout   *snapshot.Layout
+	topics   map[string]*topicMemory
+	txns     map[string]*txnMemory
+	groups   map[string]*groupMemory
+	clocks   clocks
+	listings listings
 
-	doubtful []snapshot.Partition
+	maybeTransactional []snapshot.Partition
 }
 
 // New remembers nothing yet.
 func New(opts Options) *Diagnoser {
 	return &Diagnoser{
 		Options: opts,
-		report:  &Report{Interval: assumedInterval},
+		report:  &Report{},
 		txns:    map[string]*txnMemory{},
 		groups:  map[string]*groupMemory{},
 		clocks:  clocks{right: map[int32]bool{}},
 	}
 }
 
-// Diagnose takes in the next snapshot. One older than the last changes nothing.
-func (d *Diagnoser) Diagnose(snap *snapshot.Snapshot) *Report {
-	if snap.Layout == nil || snap.Time.Before(d.now) {
+// Diagnose takes in the next snapshot. interval is the usual time between two.
+func (d *Diagnoser) Diagnose(snap *snapshot.Snapshot, interval time.Duration) *Report {
+	d.report = &Report{Interval: interval, Coverage: d.coverage(snap), Holds: make([]*Hold, 0, len(d.report.Holds))}
+	if snap.Layout == nil {
 		return d.report
 	}
-	d.advance(later(snap.Time, snap.Coordinators.To))
+	if d.now = later(snap.Time, snap.Coordinators.To); d.origin.IsZero() {
+		d.origin = d.now
+	}
 	d.followTopics(snap)
 	d.followTransactions(snap)
 	d.reportHolds(snap)
@@ -61,36 +66,31 @@ func (d *Diagnoser) Diagnose(snap *snapshot.Snapshot) *Report {
 	d.reportTopics(snap)
 	d.reportGroups(snap)
 	d.reportUnsafe(snap)
+	d.chooseDetail()
 	return d.report
-}
-
-func (d *Diagnoser) advance(now time.Time) {
-	d.report = &Report{Interval: assumedInterval, Holds: make([]*Hold, 0, len(d.report.Holds))}
-	if d.now.IsZero() {
-		d.origin = now
-	} else {
-		d.gaps = appendRecent(d.gaps, now.Sub(d.now), 8)
-		// The upper quartile ignores both one outage and a second scraper's collections in between.
-		d.report.Interval = slices.Sorted(slices.Values(d.gaps))[(len(d.gaps)-1)*3/4]
-	}
-	d.now = now
 }
 
 // Focus is what the next snapshot should look at closely.
 func (d *Diagnoser) Focus() snapshot.Focus {
 	focus := snapshot.Focus{
-		Partitions: make([]snapshot.Partition, 0, len(d.report.Holds)), Transactions: make(map[string]int32, len(d.txns)), Doubtful: d.doubtful,
+		Partitions: make([]snapshot.Partition, 0, len(d.report.Holds)), Transactions: make(map[string]int32, len(d.txns)),
+		Owners: map[int64]string{}, MaybeTransactional: d.maybeTransactional,
 	}
 	for _, hold := range d.report.Holds {
 		if hold.Notable {
 			focus.Partitions = append(focus.Partitions, hold.Partition)
+		}
+		if blocker := hold.Blocker; blocker.Producer.Known && blocker.TransactionalID != "" {
+			focus.Owners[blocker.Producer.Value.ID] = blocker.TransactionalID
 		}
 		if hold.Stalled.Known {
 			focus.Stalled = append(focus.Stalled, hold.Partition)
 		}
 	}
 	for id, txn := range d.txns {
-		focus.Transactions[id] = txn.Coordinator
+		if focus.Transactions[id] = txn.Coordinator; !d.openNow(txn) {
+			focus.Transactions[id] = snapshot.NoBroker
+		}
 	}
 	for name, topic := range d.topics {
 		if topic.transactional {

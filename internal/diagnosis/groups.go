@@ -18,11 +18,11 @@ type groupMemory struct {
 
 // reader is a group on one topic.
 type reader struct {
-	topic     *topicMemory
-	readAt    time.Time
-	positions []position // one per commit
-	consumed  int64
-	dirt      dirt
+	topic       *topicMemory
+	readAt      time.Time
+	positions   []position // one per commit
+	consumed    int64
+	uncommitted uncommittedReadEvidence
 }
 
 // position is a group's place in one partition.
@@ -37,7 +37,7 @@ type position struct {
 func (p *position) unread() int64 { return max(p.Offset, p.markersTo) }
 
 func (d *Diagnoser) reportGroups(snap *snapshot.Snapshot) {
-	d.doubtful = nil
+	d.maybeTransactional = nil
 	waiting := make(map[snapshot.Partition]*Hold, len(d.report.Holds))
 	for _, hold := range d.report.Holds {
 		if hold.Notable {
@@ -91,7 +91,7 @@ func (d *Diagnoser) followGroup(snap *snapshot.Snapshot, group *snapshot.Group, 
 		r.readAt = d.now
 		report.Topics = append(report.Topics, GroupTopic{
 			Topic: topic.Name, Consumed: Maybe[int64]{r.consumed, d.Throughput}, Lag: d.lag(r, topic.Name, offsets),
-			ReadsUncommitted: d.DirtyReaders && r.dirt.observe(aboveLSO, group.HasMembers, d.now),
+			ReadsUncommitted: d.DirtyReaders && r.uncommitted.observe(aboveLSO, group.HasMembers, d.now),
 		})
 	}
 	if len(memory.readers) > len(report.Topics) {

@@ -8,12 +8,8 @@ import (
 	"kafka_txn_exporter/internal/snapshot"
 )
 
-const (
-	// proofGap separates the two complete views that prove a hang.
-	proofGap = time.Second
-	// hangMemory is how long a hang is taken to last, wherever its LSO goes, while its producers cannot be read.
-	hangMemory = 30 * time.Second
-)
+// hangMemory is how long a hang is taken to last, wherever its LSO goes, while its producers cannot be read.
+const hangMemory = 30 * time.Second
 
 // holdMemory is one blocker's hold on one partition.
 type holdMemory struct {
@@ -25,20 +21,13 @@ type holdMemory struct {
 	lastSeen  time.Time
 	stoppedBy time.Time // when the LSO was first read at this place
 
-	namedAt       time.Time // when the partition last showed its blocker
-	orphanedSince time.Time
-	orphanedUnder leaders
-	stuckSince    time.Time
-	stuckAt       int64
+	namedAt    time.Time // when the partition last showed its blocker
+	proof      proof
+	stuckSince time.Time
+	stuckAt    int64
 
 	late     bool // it has been
 	abnormal bool // it says nothing about what is usual
-}
-
-// leaders is who led the partition and the state log. A proof starts over when that changes.
-type leaders struct {
-	leader, epoch int32
-	stateLog      string
 }
 
 // sighting is one collection's view of a held partition.
@@ -47,7 +36,7 @@ type sighting struct {
 	topic     *topicMemory
 	partition snapshot.Partition
 	offsets   snapshot.Offsets
-	leaders   leaders
+	suspect   suspect // if the blocker is known
 	blocker   Maybe[snapshot.Producer]
 }
 
@@ -58,14 +47,12 @@ func (d *Diagnoser) reportHolds(snap *snapshot.Snapshot) {
 		memory.holds = resize(memory.holds, int(topic.Count))
 		for n, hold := range memory.holds {
 			i, p := topic.First+snapshot.Index(n), snapshot.Partition{Topic: topic.Name, Number: int32(n)}
-			switch held, placement := snap.Held[i], &snap.Layout.Placements[i]; {
+			switch held := snap.Held[i]; {
 			case held != nil:
-				s := sighting{
-					Held: held, topic: memory, partition: p, offsets: snap.Offsets[i],
-					leaders: leaders{placement.Leader, placement.Epoch, snap.Coordinators.Epochs},
-				}
+				s := sighting{Held: held, topic: memory, partition: p, offsets: snap.Offsets[i]}
 				s.blocker.Value, s.blocker.Known = held.Blocker(s.offsets.LSO)
-				d.follow(s, coverers[i], snap.Time)
+				s.suspect = suspect{&snap.Inquiry, snap.Layout, i, s.blocker.Value}
+				d.follow(s, coverers[i], snap)
 			case hold == nil:
 			case snap.Offsets[i].Readable:
 				d.end(p, hold, &snapshot.Held{})
@@ -94,7 +81,7 @@ func (d *Diagnoser) coverers(layout *snapshot.Layout) map[snapshot.Index][]*txnM
 	return coverers
 }
 
-func (d *Diagnoser) follow(s sighting, coverers []*txnMemory, readAt time.Time) {
+func (d *Diagnoser) follow(s sighting, coverers []*txnMemory, snap *snapshot.Snapshot) {
 	hold := s.topic.holds[s.partition.Number]
 	if hold != nil && !hold.continuesIn(s, d.now) {
 		d.end(s.partition, hold, s.Held)
@@ -109,7 +96,7 @@ func (d *Diagnoser) follow(s sighting, coverers []*txnMemory, readAt time.Time) 
 			d.report.Holds = append(d.report.Holds, &Hold{Partition: s.partition, Offsets: s.offsets, Cause: Unknown, Usual: s.topic.usual(s.partition.Number)})
 			return
 		}
-		hold.stoppedBy = readAt
+		hold.stoppedBy = snap.Time
 		s.topic.holds[s.partition.Number] = hold
 	}
 	hold.lso, hold.lastSeen = s.offsets.LSO, d.now
@@ -124,12 +111,19 @@ func (d *Diagnoser) follow(s sighting, coverers []*txnMemory, readAt time.Time) 
 	if !e.noOpenTransaction {
 		e.state = hold.attribute(coverers)
 	}
-	e.orphanProven = hold.prove(s, e.state != "", d.now)
+	doubt := hold.prove(s, e.state != "", d.now)
+	e.hangProven = doubt == nil
 	cause := e.cause()
-	hold.abnormal = hold.abnormal || cause == Hanging || cause == Replication || s.Orphaned
+	hold.abnormal = hold.abnormal || cause == Replication || !hold.proof.since.IsZero()
 
 	report := d.assess(s.partition, hold, cause)
 	report.Offsets = s.offsets
+	if cause == Unknown {
+		// No live transaction lasts longer, but a hidden commit can be stuck. So this is no proof.
+		unexplained := hold.txn == nil || hold.txn.over
+		report.ProbablyHanging = unexplained && snap.MaxTransactionTimeout > 0 && report.Verified > snap.MaxTransactionTimeout
+		report.Doubt = doubt.Error()
+	}
 	if report.Stalled = hold.stall(s, d.now); report.Stalled.Known {
 		report.Followers = s.Followers
 	}
@@ -145,7 +139,7 @@ func (h *holdMemory) continuesIn(s sighting, now time.Time) bool {
 		return false
 	case s.ProducersRead && h.blocker.Producer.Known:
 		return s.blocker.Known && s.blocker.Value.Same(h.blocker.Producer.Value)
-	case !h.orphanedSince.IsZero() && now.Sub(h.namedAt) < hangMemory:
+	case !h.proof.since.IsZero() && now.Sub(h.namedAt) < hangMemory:
 		return true
 	default:
 		return s.offsets.LSO == h.lso && s.offsets.LSO < s.offsets.LEO
@@ -187,23 +181,19 @@ func (h *holdMemory) disown() {
 	h.txn, h.blocker, h.abnormal = nil, Blocker{Producer: h.blocker.Producer}, true
 }
 
-// prove reports whether this sighting and one at least proofGap earlier both found the blocker orphaned.
-func (h *holdMemory) prove(s sighting, covered bool, now time.Time) bool {
+// prove returns nil if the hold is a proven hang, and otherwise what is missing.
+func (h *holdMemory) prove(s sighting, covered bool, now time.Time) error {
+	doubt := errNoProducer
 	if covered {
-		h.orphanedSince = time.Time{}
+		doubt = errCovered
+	} else if s.blocker.Known {
+		doubt = s.suspect.doubt()
+		h.blocker.TransactionalID = cmp.Or(s.suspect.owner(), h.blocker.TransactionalID)
 	}
-	if covered || !s.Orphaned {
-		return false
-	}
-	if h.orphanedSince.IsZero() || h.orphanedUnder != s.leaders {
-		h.orphanedSince, h.orphanedUnder = now, s.leaders
-	}
-	proven := now.Sub(h.orphanedSince) >= proofGap
-	if proven {
+	if doubt = h.proof.advance(doubt, now); doubt == nil {
 		h.blocker.Timeout = Maybe[time.Duration]{} // No timeout will end it.
 	}
-	h.blocker.TransactionalID = cmp.Or(s.Owner, h.blocker.TransactionalID)
-	return proven
+	return doubt
 }
 
 // stall is known from the second collection that finds the high watermark stuck at one place.

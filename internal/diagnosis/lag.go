@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	doubtEvery = 10 * time.Minute
-	maxDoubts  = 200 // per collection
+	askProducersEvery = 10 * time.Minute
+	maxProducersAsked = 200 // per collection
 )
 
 func (d *Diagnoser) instant() instant { return instant(d.now.Sub(d.origin)) }
@@ -77,9 +77,9 @@ func (d *Diagnoser) lag(r *reader, topic string, offsets []snapshot.Offsets) May
 		if static := o.HW == position.hw && o.LSO == o.HW; static && behind > 0 && behind <= d.MarkerAllowance {
 			if r.topic.transactional {
 				position.markersTo = o.HW
-			} else if d.now.Sub(r.topic.doubtedAt) > doubtEvery && len(d.doubtful) < maxDoubts {
-				r.topic.doubtedAt = d.now
-				d.doubtful = append(d.doubtful, snapshot.Partition{Topic: topic, Number: position.Partition})
+			} else if d.now.Sub(r.topic.producersAskedAt) > askProducersEvery && len(d.maybeTransactional) < maxProducersAsked {
+				r.topic.producersAskedAt = d.now
+				d.maybeTransactional = append(d.maybeTransactional, snapshot.Partition{Topic: topic, Number: position.Partition})
 			}
 		}
 		if position.hw = o.HW; position.unread() < o.HW {

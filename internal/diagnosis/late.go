@@ -72,7 +72,9 @@ func (d *Diagnoser) assess(p snapshot.Partition, hold *holdMemory, cause Cause) 
 		// Counting starts at zero before the hold ends, so that the first one shows as an increase.
 		hold.topic.late = &LateHolds{Topic: p.Topic, Outcomes: map[Outcome]uint64{}}
 	}
-	hold.late = hold.late || h.Late
+	if h.Late && !hold.late {
+		hold.late, d.report.BecameLate = true, append(d.report.BecameLate, h)
+	}
 	if txn := hold.txn; txn != nil && h.Notable && (!txn.blocks.Known || p.Compare(txn.blocks.Value) < 0) {
 		txn.blocks = known(p)
 	}
@@ -107,6 +109,7 @@ func (d *Diagnoser) end(p snapshot.Partition, hold *holdMemory, after *snapshot.
 	length, outcome := hold.lastSeen.Sub(verified), d.outcome(hold, after)
 	if hold.late {
 		hold.topic.late.count(outcome, length)
+		d.report.Ended = append(d.report.Ended, EndedHold{p, hold.blocker, outcome, length})
 	}
 	timeout := hold.blocker.Timeout
 	seenInPart := !began.Equal(verified) && hold.txn.birth.notBefore.IsZero() // It began before the exporter did.

@@ -1,8 +1,10 @@
 package diagnosis
 
 import (
-	"math/rand/v2"
+	"flag"
+	"slices"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -10,107 +12,94 @@ import (
 	"kafka_txn_exporter/internal/snapshot"
 )
 
-// Producers below firstHung always tell their coordinator. The others never do.
-const firstHung = 100
+var (
+	histories = flag.Uint64("histories", 2000, "how many seeded histories TestNoLiveTransactionIsCalledHanging runs")
+	firstSeed = flag.Uint64("first-seed", 0, "the seed of the first")
+)
 
-func TestRandomInterleavings(t *testing.T) {
-	provenHangs, liveHolds := 0, 0
-	for seed := range uint64(400) {
-		random := rand.New(rand.NewPCG(seed, 0))
-		w := newWorld(3)
-		w.skew = []time.Duration{0, 10 * time.Minute, -10 * time.Minute}[seed%3]
-		traffic := func() {
-			w.now = w.now.Add(time.Duration(1+random.IntN(20)) * time.Millisecond)
-			producer, p := random.Int64N(4), random.IntN(len(w.logs))
-			switch txn := w.txns[producer]; {
-			case random.IntN(5) == 0:
-				w.logs[p].end++
-			case random.IntN(3) == 0 && (txn == nil || !txn.State.Completing()):
-				w.open(producer, p, time.Minute)
-			default:
-				w.step(producer, random.IntN(4) > 0)
-			}
-		}
-		trouble := func() {
-			traffic()
-			switch p := random.IntN(len(w.logs)); random.IntN(150) {
-			case 0:
-				w.write(firstHung+random.Int64N(3), p)
-			case 1, 2:
-				w.logs[p].epoch++
-				w.relayout()
-			case 3:
-				w.stateEpoch++
-			case 4:
-				w.logs[p].start = w.logs[p].lso() + (w.logs[p].end-w.logs[p].lso())/2
-			}
-		}
+// TestNoLiveTransactionIsCalledHanging asks more than its name says: each of the proof's two collections must be
+// right on its own, unless the coordinators were made to forget during it. Else one would hide a gap in the other.
+func TestNoLiveTransactionIsCalledHanging(t *testing.T) {
+	var total tally
+	for seed := *firstSeed; seed < *firstSeed+*histories && !t.Failed(); seed++ {
+		synctest.Test(t, func(t *testing.T) { newHistory(seed).run(t, &total) })
+	}
+	t.Logf("%d histories: %+v", *histories, total)
+	for _, count := range []uint64{total.liveButUnexplained, total.disowned, total.unknownToAll} {
+		require.Greater(t, count, *histories/20, "the histories must reach what they test")
+	}
+}
 
-		w.between = trouble
-		for range 60 {
-			hidden, moving := random.IntN(10) == 0, random.IntN(10) == 0
-			w.fails = func(read string) bool { return read == "acl" && hidden || read != "acl" && random.IntN(25) == 0 }
-			if random.IntN(40) == 0 {
-				w.restart()
-			}
-			w.now = w.now.Add(time.Duration(random.IntN(3000)) * time.Millisecond)
-			report := w.Diagnose(w.snapshotDuring(moving))
-			requireSane(t, seed, report)
-			for _, hold := range report.Holds {
-				if hold.Cause == Ongoing {
-					liveHolds++
-				}
-			}
-		}
+type tally struct{ liveButUnexplained, disowned, unknownToAll uint64 }
 
-		// With everything in sight for two collections, each hang that blocks a partition is proven.
-		w.between = func() {}
-		w.failing()
-		w.logs[0].end++
-		w.after(time.Second)
-		report := w.after(time.Second)
-		requireSane(t, seed, report)
-		for p := range w.logs {
-			log := &w.logs[p]
-			if blocker, found := (&snapshot.Held{Producers: log.open}).Blocker(log.lso()); found && blocker.ID >= firstHung && log.lso() < log.end {
-				require.Equal(t, Hanging, holdOn(report, p).Cause, "seed %d", seed)
-				require.Equal(t, blocker.StartOffset, holdOn(report, p).Blocker.Producer.Value.StartOffset)
-				provenHangs++
+func (h *history) run(t *testing.T, total *tally) {
+	for range 12 {
+		time.Sleep(h.pause())
+		if h.IntN(30) == 0 {
+			h.restart()
+		}
+		for range h.IntN(6) {
+			h.act()
+		}
+		began := time.Now()
+		report := h.after(0)
+		h.requireSane(t, report)
+		for _, hold := range report.Holds {
+			producer := hold.Blocker.Producer.Value
+			since, live := h.liveSince[openTransaction{hold.Number, producer.ID, producer.StartOffset}]
+			if !live || since.After(began) || !hold.Blocker.Producer.Known {
+				continue
+			}
+			forgot := h.ForgetsUntil.After(began)
+			if hold.Cause == Hanging || hold.Doubt == errTooEarly.Error() && !forgot {
+				t.Fatalf("seed %d: a live transaction passed for a hang: %+v", h.seed, hold)
+			}
+			if hold.Cause == Unknown {
+				total.liveButUnexplained++
 			}
 		}
 	}
-	require.Greater(t, provenHangs, 100)
-	require.Greater(t, liveHolds, 1000)
+	h.requireHangsProven(t, total)
 }
 
-// snapshotDuring can move the coordinator during a snapshot, which then lists nothing and shows no error.
-func (w *world) snapshotDuring(move bool) *snapshot.Snapshot {
-	if !move {
-		return w.snapshot()
+// requireHangsProven ends all trouble. Two collections must then prove each hang that a ground covers.
+func (h *history) requireHangsProven(t *testing.T, total *tally) {
+	h.calmDown()
+	h.Write(h.Txns[h.anyID()].ProducerID, h.IntN(historyPartitions)) // Unless its transaction covers the partition, that hangs.
+	h.after(time.Minute)                                             // A broker whose listing timed out is left alone for one collection.
+	h.after(time.Second)
+	report := h.after(time.Second)
+	h.requireSane(t, report)
+	for p, log := range h.Logs {
+		blocker, found := (&snapshot.Held{Producers: log.Open}).Blocker(log.LSO())
+		if !found || log.LSO() == log.End {
+			continue
+		}
+		provable, ground := !h.Authorizer, &total.unknownToAll
+		for id, txn := range h.Txns {
+			if txn.ProducerID == blocker.ID {
+				provable, ground = !h.HiddenIDs[id] && !slices.Contains(txn.Partitions, int32(p)), &total.disowned
+			}
+		}
+		hold := holdOn(report, p)
+		if provable = provable && !h.NoStateLog; provable {
+			*ground++
+		}
+		require.Equal(t, provable, hold.Cause == Hanging, "seed %d: %+v", h.seed, hold)
+		require.Equal(t, blocker.StartOffset, hold.Blocker.Producer.Value.StartOffset, "seed %d", h.seed)
 	}
-	w.stateEpoch++
-	txns, between := w.txns, w.between
-	w.txns, w.between = nil, func() {}
-	snap := w.snapshot()
-	w.txns, w.between = txns, between
-	w.stateEpoch++
-	return snap
 }
 
-func requireSane(t *testing.T, seed uint64, report *Report) {
-	durations := []time.Duration{report.Interval}
+func (h *history) requireSane(t *testing.T, report *Report) {
+	var durations []time.Duration
 	for _, hold := range report.Holds {
-		if hold.Cause == Hanging && hold.Blocker.Producer.Value.ID < firstHung {
-			t.Fatalf("seed %d: a live transaction is called hanging: %+v", seed, hold)
-		}
 		durations = append(durations, hold.Verified, hold.Duration-hold.Verified, hold.Usual.Value)
 	}
 	for _, txn := range report.Transactions {
+		// No history lasts five minutes, and a wrong clock is off by ten.
 		durations = append(durations, txn.Verified, txn.Age-txn.Verified, txn.Idle.Value, txn.Completing.Value, 5*time.Minute-txn.Verified)
 	}
-	for _, d := range durations {
-		if d < 0 {
-			t.Fatalf("seed %d: a value is out of range in %+v", seed, report)
-		}
+	if len(durations) > 0 && slices.Min(durations) < 0 {
+		t.Fatalf("seed %d: a value is out of range in %+v", h.seed, report)
 	}
 }

@@ -14,15 +14,19 @@ type Maybe[T any] struct {
 
 func known[T any](value T) Maybe[T] { return Maybe[T]{value, true} }
 
-// Report is the diagnosis of one snapshot.
+// Report is all that is known after one collection. It never changes, and everything that a user sees is a view of it.
 type Report struct {
 	Interval     time.Duration // between collections
+	Coverage     Coverage
 	Holds        []*Hold       // most abnormal first
 	Transactions []Transaction // most abnormal first
 	LateHolds    []LateHolds
-	Topics       []Topic
-	Groups       []Group
-	Unsafe       []Unsafe
+	// BecameLate and Ended are the late holds that this collection was the first to see as late, or as over.
+	BecameLate []*Hold
+	Ended      []EndedHold
+	Topics     []Topic
+	Groups     []Group
+	Unsafe     []Unsafe
 }
 
 // Hold is a partition whose LSO is behind its log end.
@@ -33,10 +37,16 @@ type Hold struct {
 	Blocker Blocker
 
 	// Duration is how long this blocker has held the partition. Verified is the part of it
-	// that rests neither on an unchecked clock nor on time when the partition was unreadable.
+	// that leaves out time from unverified clocks and outages.
 	Duration, Verified time.Duration
 	Usual              Maybe[time.Duration]
 	Notable, Late      bool
+	Detail             Detail
+
+	// Doubt says what keeps a hold whose cause is unknown from being called a hang.
+	Doubt string
+	// ProbablyHanging: nothing explains it, and it has outlasted the longest timeout that the brokers allow.
+	ProbablyHanging bool
 
 	Stalled       Maybe[time.Duration] // for how long the high watermark has been stuck
 	Followers     []snapshot.Follower
@@ -57,6 +67,7 @@ type Transaction struct {
 	Seen    bool // in this collection
 	Watched bool // it may touch a watched topic
 	Notable bool
+	Detail  Detail
 	// Anchor is one of its partitions, the same for as long as it is notable.
 	Anchor Maybe[snapshot.Partition]
 
@@ -77,6 +88,14 @@ const (
 
 // Outcomes lists every Outcome.
 var Outcomes = []Outcome{Committed, Aborted, TimedOut, OutcomeUnknown}
+
+// EndedHold is a late hold that is over.
+type EndedHold struct {
+	snapshot.Partition
+	Blocker  Blocker
+	Outcome  Outcome
+	Duration time.Duration
+}
 
 // LateHolds counts the late holds that have ended on a topic.
 type LateHolds struct {

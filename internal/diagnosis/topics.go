@@ -14,10 +14,10 @@ const (
 
 // topicMemory lasts as long as its topic. One that is created again starts afresh.
 type topicMemory struct {
-	id            [16]byte
-	transactional bool
-	mixedAt       time.Time // when a partition last showed both kinds of producer
-	doubtedAt     time.Time
+	id               [16]byte
+	transactional    bool
+	mixedAt          time.Time // when a partition last showed both kinds of producer
+	producersAskedAt time.Time
 
 	holds   []*holdMemory             // by partition; nil for most
 	lengths map[int32][]time.Duration // of the last ordinary holds, by partition
@@ -49,6 +49,11 @@ func (d *Diagnoser) followTopics(snap *snapshot.Snapshot) {
 			}
 			d.topics[topic.Name] = memory
 		}
+		for name, memory := range former {
+			if d.topics[name] != memory {
+				d.endHolds(name, memory)
+			}
+		}
 	}
 	for _, kinds := range snap.Producers {
 		if topic := d.topics[kinds.Topic]; topic != nil && kinds.Transactional {
@@ -56,6 +61,15 @@ func (d *Diagnoser) followTopics(snap *snapshot.Snapshot) {
 			if kinds.Plain {
 				topic.mixedAt = d.now
 			}
+		}
+	}
+}
+
+// endHolds ends the holds on a topic that was deleted.
+func (d *Diagnoser) endHolds(name string, topic *topicMemory) {
+	for n, hold := range topic.holds {
+		if hold != nil {
+			d.end(snapshot.Partition{Topic: name, Number: int32(n)}, hold, &snapshot.Held{})
 		}
 	}
 }

@@ -8,19 +8,11 @@ import (
 	"kafka_txn_exporter/internal/snapshot"
 )
 
-// A listing omits a coordinator in mid-move, and metadata takes a moment to show that.
-// So a transaction that is not seen to end must be missing from several, over some time.
-const (
-	missesToForget  = 2
-	absenceToForget = 10 * time.Second
-)
-
 // txnMemory is one transaction, from first sight until it is known to have ended.
 type txnMemory struct {
 	snapshot.Transaction // as last seen
 	birth                birth
 	lastSeen             time.Time
-	misses               int
 	over                 bool
 
 	completingSince time.Time
@@ -54,6 +46,8 @@ func (d *Diagnoser) followTransactions(snap *snapshot.Snapshot) {
 			records[record.ID] = record
 		}
 	}
+	// A listing can leave out a transaction with no error, so only a coordinator's word ends one.
+	gone := slices.Sorted(slices.Values(snap.Coordinators.Gone))
 	for id, txn := range d.txns {
 		txn.blocks.Known = false
 		switch record := records[id]; {
@@ -61,9 +55,8 @@ func (d *Diagnoser) followTransactions(snap *snapshot.Snapshot) {
 			d.observe(txn, record)
 		case record != nil:
 			txn.over = true // The id has gone on to its next transaction.
-		case snap.Coordinators.Listed:
-			txn.misses++
-			txn.over = txn.misses >= missesToForget && d.now.Sub(txn.lastSeen) >= absenceToForget
+		default:
+			_, txn.over = slices.BinarySearch(gone, id)
 		}
 		if txn.over {
 			delete(d.txns, id)
@@ -71,21 +64,19 @@ func (d *Diagnoser) followTransactions(snap *snapshot.Snapshot) {
 	}
 	for id, record := range records {
 		if d.txns[id] == nil && record.State.Open() {
-			txn := &txnMemory{Transaction: *record, birth: d.clocks.witness(record, snap, d.now), lastWrite: d.now}
+			txn := &txnMemory{Transaction: *record, birth: d.clocks.boundStartTime(record, d.listings.of(id), snap, d.now), lastWrite: d.now}
 			d.txns[id] = txn
 			d.observe(txn, record)
 		}
 	}
-	if snap.Coordinators.Listed {
-		d.clocks.listedAt, d.clocks.listedUnder = snap.Coordinators.From, snap.Coordinators.StateLog
-	}
+	d.listings = d.listings.update(snap)
 }
 
 func (d *Diagnoser) observe(txn *txnMemory, record *snapshot.Transaction) {
 	if progress(record.State) >= progress(txn.State) {
 		txn.Transaction = *record
 	}
-	txn.lastSeen, txn.misses, txn.over = d.now, 0, !txn.State.Open()
+	txn.lastSeen, txn.over = d.now, !txn.State.Open()
 	if txn.State.Completing() && txn.completingSince.IsZero() {
 		txn.completingSince = d.now
 	}
@@ -108,7 +99,7 @@ func (d *Diagnoser) reportTransactions(snap *snapshot.Snapshot) {
 		began, verified := d.clocks.began(txn.birth)
 		t := Transaction{
 			ID: txn.ID, State: txn.State, Seen: d.openNow(txn), Timeout: txn.Timeout,
-			Age: d.now.Sub(began), Verified: txn.lastSeen.Sub(verified), Watched: len(txn.Partitions) == 0,
+			Age: d.now.Sub(began), Verified: txn.lastSeen.Sub(verified), Watched: len(txn.Partitions) == 0 || len(txn.Watched) > 0,
 		}
 		if t.Seen {
 			t.Idle = d.idle(snap, txn)
@@ -118,11 +109,7 @@ func (d *Diagnoser) reportTransactions(snap *snapshot.Snapshot) {
 		}
 		var usual Maybe[time.Duration]
 		anchor := txn.blocks
-		for _, p := range txn.Partitions {
-			if !d.WatchTopic(p.Topic) {
-				continue
-			}
-			t.Watched = true
+		for _, p := range txn.Watched {
 			if here := d.topics[p.Topic].usual(p.Number); here.Known {
 				usual = known(max(usual.Value, here.Value))
 			}

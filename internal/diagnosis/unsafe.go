@@ -14,7 +14,7 @@ var safeFrom = map[string]int{
 }
 
 func (d *Diagnoser) reportUnsafe(snap *snapshot.Snapshot) {
-	if !d.Settings {
+	if !snap.Enabled(snapshot.CollectSettings) {
 		return
 	}
 	for _, setting := range snap.Settings {

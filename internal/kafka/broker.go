@@ -7,15 +7,12 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"sync/atomic"
 	"time"
 
 	kafkago "github.com/segmentio/kafka-go"
-	"github.com/segmentio/kafka-go/protocol"
 	"github.com/segmentio/kafka-go/sasl"
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
@@ -29,13 +26,13 @@ type versionRange struct{ min, max int16 }
 // reads is the allow-list: no other request leaves the exporter, but for the SASL exchange.
 // It must never hold FindCoordinator, which creates topics.
 var reads = map[kmsg.Key]versionRange{
-	kmsg.ApiVersions:          {0, 0},
+	kmsg.ApiVersions:          {0, 0},  // kafka-go sends it on each new connection
 	kmsg.Metadata:             {4, 12}, // before v4 it can create topics
 	kmsg.ListOffsets:          {2, 9},  // v2 added the isolation level
 	kmsg.DescribeProducers:    {0, 0},
 	kmsg.ListTransactions:     {0, 0},
 	kmsg.DescribeTransactions: {0, 0},
-	kmsg.DescribeACLs:         {1, 3}, // v1 added prefix patterns
+	kmsg.DescribeACLs:         {1, 3}, // only to learn whether there is an authorizer
 	kmsg.DescribeConfigs:      {1, 4},
 	kmsg.ListGroups:           {0, 5},
 	kmsg.OffsetFetch:          {2, 8}, // v2 added "all topics"
@@ -49,18 +46,23 @@ type Security struct {
 
 // Broker is a pool of connections to one address.
 type Broker struct {
-	Addr string
-
 	target    net.Addr
+	clusterID string
 	security  Security
 	transport *kafkago.Transport
-	versions  atomic.Pointer[map[kmsg.Key]int16]
+
+	versions atomic.Pointer[map[kmsg.Key]int16]
+	// identified is the last connection that named the right cluster.
+	identified atomic.Value
+	// throttledUntil is nil unless the latest reply carried a throttle time.
+	throttledUntil atomic.Pointer[time.Time]
 }
 
-// NewBroker connects on first use. Each broker has a Transport of its own, so that
+// NewBroker connects on first use, and refuses a connection that reaches another cluster
+// than clusterID, unless that is empty. Each broker has a Transport of its own, so that
 // no request depends on a bootstrap connection or on kafka-go's view of the cluster.
-func NewBroker(addr string, security Security) *Broker {
-	b := &Broker{Addr: addr, target: kafkago.TCP(addr), security: security}
+func NewBroker(addr, clusterID string, security Security) *Broker {
+	b := &Broker{target: kafkago.TCP(addr), clusterID: clusterID, security: security}
 	b.transport = &kafkago.Transport{
 		Dial:           b.dial,
 		SASL:           security.SASL,
@@ -85,94 +87,68 @@ func (b *Broker) dial(ctx context.Context, network, addr string) (net.Conn, erro
 	if err != nil {
 		return nil, err
 	}
-	return newGuard(conn), nil
+	return &guard{Conn: conn, observe: b.observe}, nil
+}
+
+// observe learns from every reply, those to kafka-go's own requests included.
+func (b *Broker) observe(resp kmsg.Response) {
+	switch resp := resp.(type) {
+	case *kmsg.ApiVersionsResponse:
+		versions := make(map[kmsg.Key]int16, len(reads))
+		for _, served := range resp.ApiKeys {
+			key := kmsg.Key(served.ApiKey)
+			if usable, ok := reads[key]; ok && served.MaxVersion >= usable.min && served.MinVersion <= usable.max {
+				versions[key] = min(served.MaxVersion, usable.max)
+			}
+		}
+		b.versions.Store(&versions)
+	case kmsg.ThrottleResponse:
+		var until *time.Time
+		if millis, _ := resp.Throttle(); millis > 0 {
+			until = new(time.Now().Add(time.Duration(millis) * time.Millisecond))
+		}
+		b.throttledUntil.Store(until)
+	}
 }
 
 // Close drops the connections.
 func (b *Broker) Close() { b.transport.CloseIdleConnections() }
 
-// Ping checks that the broker answers, and learns the versions that it serves.
-func (b *Broker) Ping(ctx context.Context) error {
-	resp, err := kmsg.NewPtrApiVersionsRequest().RequestWith(ctx, b)
-	if err != nil {
-		return err
-	}
-	if err := kerr.ErrorForCode(resp.ErrorCode); err != nil {
-		return err
-	}
-	versions := make(map[kmsg.Key]int16, len(reads))
-	for _, served := range resp.ApiKeys {
-		key := kmsg.Key(served.ApiKey)
-		if usable, ok := reads[key]; ok && served.MaxVersion >= usable.min && served.MinVersion <= usable.max {
-			versions[key] = min(served.MaxVersion, usable.max)
-		}
-	}
-	b.versions.Store(&versions)
-	return nil
-}
-
-// Version is the version of a request that will be sent, as of the last Ping.
+// Version is the version of a request that will be sent, as of the latest connection.
 func (b *Broker) Version(key kmsg.Key) (version int16, served bool) {
-	if key == kmsg.ApiVersions {
-		return 0, true
-	}
 	if versions := b.versions.Load(); versions != nil {
 		version, served = (*versions)[key]
 	}
 	return version, served
 }
 
-var formatter = kmsg.NewRequestFormatter(kmsg.FormatterClientID(clientID))
-
-// Request implements kmsg.Requestor.
-func (b *Broker) Request(ctx context.Context, req kmsg.Request) (kmsg.Response, error) {
-	key := kmsg.Key(req.Key())
-	version, served := b.Version(key)
-	if !served {
-		return nil, fmt.Errorf("%s is %w", key.Name(), ErrUnsupported)
+// Throttle is how much longer the broker has asked the exporter to send nothing.
+func (b *Broker) Throttle() time.Duration {
+	if until := b.throttledUntil.Load(); until != nil {
+		return max(time.Until(*until), 0)
 	}
-	req.SetVersion(version)
-	sent := &exchange{key: key, frame: borrowBuffer()}
-	*sent.frame = formatter.AppendRequest(*sent.frame, req, ownCorrelationID())
+	return 0
+}
 
-	reply, err := b.transport.RoundTrip(ctx, b.target, sent)
+// Request sends req once the throttle time is over. It must not be touched after an error.
+func (b *Broker) Request(ctx context.Context, req kmsg.Request) (kmsg.Response, error) {
+	if wait := b.Throttle(); wait > 0 {
+		if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) < wait {
+			return nil, ErrThrottled
+		}
+		time.Sleep(wait)
+	}
+	reply, err := b.transport.RoundTrip(ctx, b.target, &exchange{broker: b, req: req})
 	if closedByPeer(err) {
 		// Brokers close connections that are idle or whose SASL session has expired.
 		b.Close()
-		reply, err = b.transport.RoundTrip(ctx, b.target, sent)
+		reply, err = b.transport.RoundTrip(ctx, b.target, &exchange{broker: b, req: req})
 	}
 	if err != nil {
-		// The buffer is not returned: an abandoned exchange may still be reading it.
 		return nil, b.explain(err)
 	}
-	body := reply.(*exchange).frame
-	defer buffers.Put(sent.frame)
-	defer buffers.Put(body)
-	resp := req.ResponseKind()
-	return resp, decode(resp, *body)
-}
-
-// exchange carries an encoded request, or its reply, through kafka-go untouched.
-type exchange struct {
-	key   kmsg.Key
-	frame *[]byte
-}
-
-func (e *exchange) ApiKey() protocol.ApiKey { return protocol.ApiKey(e.key) } //nolint:revive // kafka-go's name
-
-// Broker picks the connection to the Transport's own address.
-func (*exchange) Broker(protocol.Cluster) (protocol.Broker, error) {
-	return protocol.Broker{ID: -1}, nil
-}
-
-func (*exchange) Required(map[protocol.ApiKey]int16) bool { return true }
-
-func (e *exchange) RawExchange(conn io.ReadWriter) (protocol.Message, error) {
-	if _, err := conn.Write(*e.frame); err != nil {
-		return nil, err
+	if resp := reply.(*exchange).resp; resp != nil {
+		return resp, nil
 	}
-	reply := &exchange{key: e.key, frame: borrowBuffer()}
-	var err error
-	*reply.frame, err = readFrame(conn, *reply.frame, parseHeader(*e.frame).correlationID, MaxReplyBytes)
-	return reply, err
+	return nil, fmt.Errorf("%s is %w", kmsg.NameForKey(req.Key()), ErrUnsupported)
 }

@@ -14,8 +14,11 @@ import (
 	kafkago "github.com/segmentio/kafka-go"
 )
 
-// ErrNoAnswer means that the wait for a reply ran out.
-var ErrNoAnswer = errors.New("no answer in time")
+// The two ways in which the wait for a reply runs out.
+var (
+	ErrNoAnswer  = errors.New("no answer in time")
+	ErrThrottled = errors.New("throttled by a quota: raise request_percentage for the exporter's user, or for the client id " + clientID)
+)
 
 func closedByPeer(err error) bool {
 	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
@@ -35,6 +38,9 @@ func (b *Broker) explain(err error) error {
 	)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, os.ErrDeadlineExceeded):
+		if b.throttledUntil.Load() != nil {
+			return ErrThrottled
+		}
 		return ErrNoAnswer
 	case errors.As(err, &unknownCA):
 		return errors.New("the broker's certificate is signed by an unknown CA: set --tls.ca-file, or a truststore in the properties file")

@@ -30,12 +30,6 @@ var (
 
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
-func borrowBuffer() *[]byte {
-	buffer := buffers.Get().(*[]byte)
-	*buffer = (*buffer)[:0]
-	return buffer
-}
-
 // kafka-go counts its correlation ids from 1 on each connection. Ours have this bit set.
 const ownBit = 1 << 30
 

@@ -74,7 +74,7 @@ func impostor(t *testing.T, reply []byte) *Broker {
 			conn.Close()
 		}
 	}()
-	broker := NewBroker(listener.Addr().String(), Security{})
+	broker := NewBroker(listener.Addr().String(), "", Security{})
 	t.Cleanup(broker.Close)
 	return broker
 }
@@ -91,7 +91,10 @@ func TestNonsenseOnThePortIsNamedAndCostsNoMemory(t *testing.T) {
 	} {
 		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
 		broker := impostor(t, reply)
-		require.Less(t, allocatedBy(func() { require.ErrorContains(t, broker.Ping(ctx), want) }), uint64(4<<20), want)
+		require.Less(t, allocatedBy(func() {
+			_, err := broker.Request(ctx, MetadataOf())
+			require.ErrorContains(t, err, want)
+		}), uint64(4<<20), want)
 		cancel()
 	}
 }
@@ -103,7 +106,7 @@ func TestOnlyReadsReachTheWire(t *testing.T) {
 	var sent []string
 	for key := range kmsg.Key(kmsg.MaxKey + 1) {
 		if req := key.Request(); req != nil {
-			if _, err := newGuard(near).Write(formatter.AppendRequest(nil, req, 1)); err == nil {
+			if _, err := (&guard{Conn: near}).Write(formatter.AppendRequest(nil, req, 1)); err == nil {
 				sent = append(sent, key.Name())
 			}
 		}

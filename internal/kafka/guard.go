@@ -15,13 +15,12 @@ const maxSetupReplyBytes = 1 << 20
 // length the peer names: a few stray bytes would take gigabytes.
 type guard struct {
 	net.Conn
+	observe   func(kmsg.Response) // is shown each vetted reply
 	request   requestHeader
 	unwritten int    // bytes left of the request being written
 	unvetted  bool   // the next reply is for kafka-go
 	vetted    []byte // what it has yet to read of that reply
 }
-
-func newGuard(conn net.Conn) *guard { return &guard{Conn: conn} }
 
 func (g *guard) Write(p []byte) (int, error) {
 	if g.unwritten == 0 {
@@ -50,6 +49,7 @@ func (g *guard) Read(p []byte) (int, error) {
 		if err := decode(resp, frame); err != nil {
 			return 0, err
 		}
+		g.observe(resp)
 		g.vetted, g.unvetted = frame, false
 	}
 	if len(g.vetted) == 0 {

@@ -1,8 +1,9 @@
 package probe
 
 import (
+	"context"
 	"errors"
-	"maps"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -14,92 +15,124 @@ import (
 // surveySize is how many partitions one audit asks for their producers. That takes each one's append lock.
 const surveySize = 1000
 
-var errNoTopicWatched = errors.New("--topic.filter and --topic.exclude leave no topic to watch")
+// auditor finds the missing ACLs before an incident does, and reads the settings. Its results stand until the next audit.
+type auditor struct {
+	cluster   *cluster
+	producers *producerReader
 
-// audit is what is read on a slow cadence. Its results stand until the next one.
-type audit struct {
-	at           time.Time
-	problems     problemSet
-	settings     []snapshot.Setting
-	unreadTopics map[string]bool // DescribeProducers is refused there
-	surveyed     int             // where the survey goes on
+	at       time.Time
+	standing map[snapshot.Collector][]snapshot.Problem
+	access   snapshot.Access
+	settings settingsReader
+	surveyed int // where the survey goes on
 }
 
-// runAudit finds the missing ACLs before an incident does, and reads the settings.
-func (r *round) runAudit() {
-	a := &r.audit
-	if len(r.snap.Layout.Topics) == 0 {
-		r.sideStep(true, snapshot.CollectOffsets, r.explainNoTopics)
-	}
-	if time.Since(a.at) >= r.AuditInterval && len(answering(r.members())) > 0 {
-		others := r.problems
-		r.problems, a.unreadTopics = problemSet{}, map[string]bool{}
-		r.sideStep(true, snapshot.CollectProducers, r.surveyProducers)
-		r.sideStep(true, snapshot.CollectTransactions, func() {
-			if b := r.anyBroker(); b != nil {
-				r.mayDescribe(b, []string{madeUpID()}, kerr.TransactionalIDAuthorizationFailed)
-			}
-		})
-		r.sideStep(true, snapshot.CollectHangProof, func() {
-			if b := r.anyBroker(); b != nil && r.allIDsVisible() && r.metadata.stateLog == nil {
-				r.lookUp(b, snapshot.StateTopic)
-			}
-		})
-		r.sideStep(r.Groups, snapshot.CollectGroups, r.checkGroupAccess)
-		r.sideStep(r.Settings, snapshot.CollectSettings, r.readSettings)
-		maps.Copy(others, r.problems)
-		for p := range maps.Clone(r.problems) {
-			if p.Reason != snapshot.Failed {
-				continue
-			}
-			// A check that failed has disproved nothing. The failure itself counts
-			// once, because the collector's own steps say whether it lasts.
-			for earlier := range a.problems {
-				if earlier.Collector == p.Collector && earlier.Reason != snapshot.Failed {
-					r.problems[earlier] = struct{}{}
-				}
-			}
-			if p.Collector != snapshot.CollectSettings {
-				delete(r.problems, p)
-			}
+func (a *auditor) audit(ctx context.Context, snap *snapshot.Snapshot, focus snapshot.Focus, interval time.Duration) (problems []snapshot.Problem) {
+	if time.Since(a.at) >= interval && len(answering(a.cluster.members)) > 0 {
+		for _, s := range []step{
+			{snapshot.CollectProducers, a.surveyProducers, true},
+			{snapshot.CollectTransactions, a.checkIDAccess, true},
+			{snapshot.CollectHangProof, a.checkProofAccess, true},
+			{snapshot.CollectGroups, a.checkGroupAccess, true},
+			{snapshot.CollectSettings, a.settings.read, true},
+		} {
+			found := s.run(ctx, snap, focus)
+			a.keep(s.collector, found)
+			problems = append(problems, found...)
 		}
-		a.at, a.problems, r.problems = time.Now(), r.problems, others
+		a.at = time.Now()
 	}
-	maps.Copy(r.problems, a.problems)
-	r.snap.Settings = a.settings
+	for _, standing := range a.standing {
+		problems = append(problems, standing...)
+	}
+	snap.Access, snap.Settings, snap.MaxTransactionTimeout = a.access, a.settings.values, a.settings.maxTransactionTimeout
+	snap.Access.NoAuthorizer = a.cluster.lacksAuthorizer()
+	snap.Access.OldKafka = slices.ContainsFunc(answering(a.cluster.members), func(b *broker) bool {
+		_, served := b.Version(kmsg.DescribeTransactions)
+		return !served
+	})
+	return problems
 }
 
-// explainNoTopics tells an empty cluster from one whose topics are hidden or filtered out.
-func (r *round) explainNoTopics() {
-	if r.metadata.topics > 0 {
-		r.note(nil, errNoTopicWatched)
-	} else if b := r.anyBroker(); b != nil {
-		r.lookUp(b, madeUpID())
+// keep decides what stands until the next audit. A check that failed has disproved nothing. The failure itself
+// counts once, because the collector's other steps say whether it lasts; only the settings have no others.
+func (a *auditor) keep(collector snapshot.Collector, found []snapshot.Problem) {
+	failed := func(p snapshot.Problem) bool { return !p.Lasting() }
+	standing := slices.Clone(found)
+	if slices.ContainsFunc(found, failed) {
+		standing = append(standing, slices.DeleteFunc(a.standing[collector], failed)...)
 	}
+	if collector != snapshot.CollectSettings {
+		standing = slices.DeleteFunc(standing, failed)
+	}
+	a.standing[collector] = distinct(standing)
 }
 
 // surveyProducers goes round the partitions, to find transactions that are too rare to be caught open.
-func (r *round) surveyProducers() {
+func (a *auditor) surveyProducers(ctx context.Context, snap *snapshot.Snapshot, _ snapshot.Focus) error {
 	var window []snapshot.Index
-	total := len(r.snap.Offsets)
+	total := len(snap.Offsets)
 	for range min(surveySize, total) {
-		r.audit.surveyed = (r.audit.surveyed + 1) % total
-		if r.snap.Offsets[r.audit.surveyed].Readable {
-			window = append(window, snapshot.Index(r.audit.surveyed))
+		a.surveyed = (a.surveyed + 1) % total
+		if snap.Offsets[a.surveyed].Readable {
+			window = append(window, snapshot.Index(a.surveyed))
 		}
 	}
-	r.describeProducers(window, nil)
+	clear(a.producers.refusedTopics)
+	described, err := a.producers.describe(ctx, snap, window)
+	if len(described) > 0 || errors.Is(err, kerr.TopicAuthorizationFailed) {
+		a.access.ProducersHidden = len(described) == 0
+	}
+	return err
+}
+
+// checkIDAccess describes the empty id, because a listing hides ids in silence. No grant on a prefix
+// matches it, and a broker checks access before it finds the id invalid.
+func (a *auditor) checkIDAccess(ctx context.Context, _ *snapshot.Snapshot, _ snapshot.Focus) error {
+	b, err := a.cluster.anyBroker()
+	if err != nil {
+		return err
+	}
+	resp, err := ask[*kmsg.DescribeTransactionsResponse](ctx, b, &kmsg.DescribeTransactionsRequest{TransactionalIDs: []string{""}})
+	if err != nil {
+		return b.blame(err)
+	}
+	a.access.IDsHidden = slices.ContainsFunc(resp.TransactionStates, func(state kmsg.DescribeTransactionsResponseTransactionState) bool {
+		return state.ErrorCode == kerr.TransactionalIDAuthorizationFailed.Code
+	})
+	if a.access.IDsHidden {
+		return kerr.TransactionalIDAuthorizationFailed
+	}
+	return nil
+}
+
+// checkProofAccess asks for the authorizers, and tells a hidden state log from a missing one.
+func (a *auditor) checkProofAccess(ctx context.Context, _ *snapshot.Snapshot, _ snapshot.Focus) error {
+	brokers := answering(a.cluster.members)
+	_, err := fromEach(brokers, func(b *broker) (bool, error) { return b.lacksAuthorizer(ctx) })
+	if a.cluster.metadata.stateLog != nil || len(brokers) == 0 {
+		a.access.StateLogHidden = false
+		return err
+	}
+	view, failed := lookUp(ctx, brokers[0], snapshot.StateTopic)
+	if view == nil {
+		return errors.Join(err, brokers[0].blame(failed))
+	}
+	a.access.StateLogHidden = errors.Is(failed, kerr.TopicAuthorizationFailed)
+	return err
 }
 
 // checkGroupAccess fetches a made-up group, because a listing hides groups in silence. Nothing is created.
-func (r *round) checkGroupAccess() {
-	b := r.anyBroker()
-	if b == nil {
-		return
+func (a *auditor) checkGroupAccess(ctx context.Context, _ *snapshot.Snapshot, _ snapshot.Focus) error {
+	b, err := a.cluster.anyBroker()
+	if err != nil {
+		return err
 	}
-	r.fetchOffsets(b, []kmsg.OffsetFetchRequestGroup{{Group: madeUpID()}}, false, func(group *kmsg.OffsetFetchResponseGroup) {
-		if err := kerr.ErrorForCode(group.ErrorCode); errors.Is(err, kerr.GroupAuthorizationFailed) {
-			r.note(nil, err)
+	var refusal error
+	err = fetchOffsets(ctx, b, []kmsg.OffsetFetchRequestGroup{{Group: madeUpName()}}, false, func(group *kmsg.OffsetFetchResponseGroup) {
+		if group.ErrorCode == kerr.GroupAuthorizationFailed.Code {
+			refusal = kerr.GroupAuthorizationFailed
 		}
 	})
+	return errors.Join(b.blame(err), refusal)
 }

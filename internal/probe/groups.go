@@ -2,6 +2,7 @@ package probe
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"slices"
 
@@ -18,45 +19,58 @@ const (
 
 var errOffsetsLogOffline = errors.New("a partition of " + snapshot.OffsetsTopic + " has no leader, so its groups cannot be seen")
 
-// readGroups reads the commits of every watched group from the broker that lists it.
-func (r *round) readGroups() {
-	r.snap.GroupsWhole, r.groupHome = true, map[string]*broker{}
-	if r.anyLeaderless(r.metadata.offsetsLog) { // Its groups are missing from the listings with no error.
-		r.snap.GroupsWhole = false
-		r.note(nil, errOffsetsLogOffline)
+type groupReader struct {
+	cluster *cluster
+	watch   func(name string) bool
+}
+
+// read reads the commits of every watched group from the broker that lists it.
+func (r groupReader) read(ctx context.Context, snap *snapshot.Snapshot, _ snapshot.Focus) error {
+	listings, err := fromEach(r.cluster.members, func(b *broker) (map[string]*snapshot.Group, error) { return r.readFrom(ctx, b) })
+	snap.GroupsWhole = true
+	read := map[string]bool{}
+	for _, groups := range listings {
+		snap.GroupsWhole = snap.GroupsWhole && groups != nil
+		for _, group := range groups {
+			// While a coordinator moves, two brokers can list a group. Only one reading counts.
+			if group.Read = group.Read && !read[group.Name]; group.Read {
+				read[group.Name] = true
+			}
+			snap.Groups = append(snap.Groups, *group)
+		}
 	}
-	each(r.members(), func(b *broker) {
-		listing, ok := ask[*kmsg.ListGroupsResponse](r, b, &kmsg.ListGroupsRequest{})
-		if !ok || !r.accept(b, listing.ErrorCode) {
-			r.locked(func() { r.snap.GroupsWhole = false })
-			return
+	if r.cluster.anyLeaderless(r.cluster.metadata.offsetsLog) { // Its groups are missing from the listings with no error.
+		snap.GroupsWhole = false
+		return errors.Join(err, errOffsetsLogOffline)
+	}
+	return err
+}
+
+// readFrom returns nil if the broker gives no listing.
+func (r groupReader) readFrom(ctx context.Context, b *broker) (map[string]*snapshot.Group, error) {
+	listing, err := ask[*kmsg.ListGroupsResponse](ctx, b, &kmsg.ListGroupsRequest{})
+	if err == nil {
+		err = kerr.ErrorForCode(listing.ErrorCode)
+	}
+	if err != nil {
+		return nil, err
+	}
+	groups := make(map[string]*snapshot.Group, len(listing.Groups))
+	var wanted []kmsg.OffsetFetchRequestGroup
+	for _, listed := range listing.Groups {
+		// Share groups keep no offsets of this kind.
+		if listed.GroupType != "share" && groups[listed.Group] == nil && r.watch(listed.Group) {
+			groups[listed.Group] = &snapshot.Group{Name: listed.Group, Coordinator: b.id, HasMembers: listed.GroupState != "Empty" && listed.GroupState != ""}
+			wanted = append(wanted, kmsg.OffsetFetchRequestGroup{Group: listed.Group})
 		}
-		groups := make(map[string]*snapshot.Group, len(listing.Groups))
-		var wanted []kmsg.OffsetFetchRequestGroup
-		for _, listed := range listing.Groups {
-			// Share groups keep no offsets of this kind.
-			if listed.GroupType != "share" && groups[listed.Group] == nil && r.WatchGroup(listed.Group) {
-				groups[listed.Group] = &snapshot.Group{Name: listed.Group, HasMembers: listed.GroupState != "Empty" && listed.GroupState != ""}
-				wanted = append(wanted, kmsg.OffsetFetchRequestGroup{Group: listed.Group})
-			}
+	}
+	var errs errorSet
+	err = fetchOffsets(ctx, b, wanted, false, func(fetched *kmsg.OffsetFetchResponseGroup) {
+		if group := groups[fetched.Group]; group != nil && fetched.ErrorCode != kerr.GroupIDNotFound.Code && errs.ok(fetched.ErrorCode) {
+			group.Read, group.Topics = true, commits(fetched)
 		}
-		r.fetchOffsets(b, wanted, false, func(fetched *kmsg.OffsetFetchResponseGroup) {
-			if group := groups[fetched.Group]; group != nil && fetched.ErrorCode != kerr.GroupIDNotFound.Code && r.accept(b, fetched.ErrorCode) {
-				group.Read, group.Topics = true, commits(fetched)
-			}
-		})
-		r.locked(func() {
-			for _, group := range groups {
-				// While a coordinator moves, two brokers can list a group. At most one reads it.
-				if group.Read && r.groupHome[group.Name] == nil {
-					r.groupHome[group.Name] = b
-				} else {
-					group.Read = false
-				}
-				r.snap.Groups = append(r.snap.Groups, *group)
-			}
-		})
 	})
+	return groups, errors.Join(err, errs.join())
 }
 
 // commits leaves out partitions with no commit, and anything that the reply repeats.
@@ -80,7 +94,7 @@ func commits(fetched *kmsg.OffsetFetchResponseGroup) []snapshot.GroupTopic {
 }
 
 // fetchOffsets passes each group's answer to found, in the shape of the batched reply whatever the version.
-func (r *round) fetchOffsets(b *broker, groups []kmsg.OffsetFetchRequestGroup, stable bool, found func(*kmsg.OffsetFetchResponseGroup)) {
+func fetchOffsets(ctx context.Context, b *broker, groups []kmsg.OffsetFetchRequestGroup, stable bool, found func(*kmsg.OffsetFetchResponseGroup)) error {
 	size := groupsPerFetch
 	version, _ := b.Version(kmsg.OffsetFetch)
 	if version < firstBatchedFetch {
@@ -91,9 +105,9 @@ func (r *round) fetchOffsets(b *broker, groups []kmsg.OffsetFetchRequestGroup, s
 		for _, topic := range chunk[0].Topics {
 			req.Topics = append(req.Topics, kmsg.OffsetFetchRequestTopic{Topic: topic.Topic, Partitions: topic.Partitions})
 		}
-		resp, ok := ask[*kmsg.OffsetFetchResponse](r, b, req)
-		if !ok {
-			return
+		resp, err := ask[*kmsg.OffsetFetchResponse](ctx, b, req)
+		if err != nil {
+			return err
 		}
 		if version < firstBatchedFetch {
 			found(asBatched(req.Group, resp))
@@ -102,6 +116,7 @@ func (r *round) fetchOffsets(b *broker, groups []kmsg.OffsetFetchRequestGroup, s
 			found(&resp.Groups[g])
 		}
 	}
+	return nil
 }
 
 func asBatched(group string, resp *kmsg.OffsetFetchResponse) *kmsg.OffsetFetchResponseGroup {

@@ -1,7 +1,9 @@
 package probe
 
 import (
+	"context"
 	"errors"
+	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -30,65 +32,65 @@ const unread = -1
 
 var errNonsense = errors.New("the reply leaves out a partition, repeats one or gives an impossible offset")
 
-// readEnd asks the leaders in parallel, and passes on each offset that could be read.
-func (r *round) readEnd(partitions []snapshot.Index, which end, read func(snapshot.Index, int64)) {
-	r.byLeader(r.snap.Layout, partitions).each(func(b *broker, share []snapshot.Index) {
-		for n, offset := range r.listOffsets(b, r.snap.Layout, share, which) {
+// readEnd asks the leaders in parallel, and then passes on each offset that could be read.
+func (c *cluster) readEnd(ctx context.Context, layout *snapshot.Layout, partitions []snapshot.Index, which end, read func(snapshot.Index, int64)) error {
+	led := c.byLeader(layout, partitions)
+	leaders := led.brokers()
+	offsets, err := fromEach(leaders, func(b *broker) ([]int64, error) { return c.listOffsets(ctx, b, layout, led[b], which) })
+	for l, b := range leaders {
+		for n, offset := range offsets[l] {
 			if offset != unread {
-				read(share[n], offset)
+				read(led[b][n], offset)
 			}
 		}
-	})
+	}
+	return err
 }
 
-// listOffsets asks one broker for one end of each partition in its share.
-// The result is in the order of the share, with unread for each failure.
-func (r *round) listOffsets(b *broker, layout *snapshot.Layout, share []snapshot.Index, which end) []int64 {
+// listOffsets asks one broker for one end of some partitions. The result is in their order, with unread for each failure.
+func (c *cluster) listOffsets(ctx context.Context, b *broker, layout *snapshot.Layout, partitions []snapshot.Index, which end) ([]int64, error) {
+	if len(partitions) == 0 {
+		return nil, nil
+	}
+	resp, err := ask[*kmsg.ListOffsetsResponse](ctx, b, listOffsetsRequest(layout, partitions, which))
+	if err != nil {
+		return slices.Repeat([]int64{unread}, len(partitions)), err
+	}
 	const unanswered = -2
-	offsets := make([]int64, len(share))
-	if len(share) == 0 {
-		return offsets
-	}
-	for n := range offsets {
-		offsets[n] = unanswered
-	}
-	resp, ok := ask[*kmsg.ListOffsetsResponse](r, b, listOffsetsRequest(layout, share, which))
-	if ok {
-		find := shareFinder{layout: layout, share: share}
-		for _, topic := range resp.Topics {
-			find.enter(topic.Topic)
-			for p := range topic.Partitions {
-				answer := &topic.Partitions[p]
-				n, asked := find.position(answer.Partition)
-				switch {
-				case !asked:
-				case answer.ErrorCode != 0:
-					offsets[n] = unread
-					r.noteOffsetError(b, topic.Topic, answer.ErrorCode, which)
-				case offsets[n] != unanswered || answer.Offset < 0:
-					offsets[n] = unread
-					r.note(b, errNonsense)
-				default:
-					offsets[n] = answer.Offset
-				}
+	offsets := slices.Repeat([]int64{unanswered}, len(partitions))
+	var errs errorSet
+	match := replyMatcher{layout: layout, asked: partitions}
+	for _, topic := range resp.Topics {
+		match.enter(topic.Topic)
+		for p := range topic.Partitions {
+			answer := &topic.Partitions[p]
+			n, asked := match.position(answer.Partition)
+			switch {
+			case !asked:
+			case !errs.ok(answer.ErrorCode):
+				offsets[n] = unread
+				c.learnFromError(topic.Topic, answer.ErrorCode, which)
+			case offsets[n] != unanswered || answer.Offset < 0:
+				offsets[n] = unread
+				errs.add(errNonsense)
+			default:
+				offsets[n] = answer.Offset
 			}
 		}
 	}
 	for n, offset := range offsets {
 		if offset == unanswered {
 			offsets[n] = unread
-			if ok {
-				r.note(b, errNonsense)
-			}
+			errs.add(errNonsense)
 		}
 	}
-	return offsets
+	return offsets, errs.join()
 }
 
-func listOffsetsRequest(layout *snapshot.Layout, share []snapshot.Index, which end) *kmsg.ListOffsetsRequest {
+func listOffsetsRequest(layout *snapshot.Layout, asked []snapshot.Index, which end) *kmsg.ListOffsetsRequest {
 	req := &kmsg.ListOffsetsRequest{ReplicaID: which.replicaID, IsolationLevel: which.isolation}
-	partitions := make([]kmsg.ListOffsetsRequestTopicPartition, 0, len(share))
-	byTopic(layout, share, func(topic snapshot.Topic, run []snapshot.Index) {
+	partitions := make([]kmsg.ListOffsetsRequestTopicPartition, 0, len(asked))
+	byTopic(layout, asked, func(topic snapshot.Topic, run []snapshot.Index) {
 		for _, i := range run {
 			// With the epoch, a deposed leader refuses instead of giving an old answer.
 			partitions = append(partitions, kmsg.ListOffsetsRequestTopicPartition{
@@ -100,14 +102,15 @@ func listOffsetsRequest(layout *snapshot.Layout, share []snapshot.Index, which e
 	return req
 }
 
-func (r *round) noteOffsetError(b *broker, topic string, code int16, which end) {
-	if meansMoved(code) {
-		r.locked(func() {
-			r.metadata.outdate()
-			if code == kerr.UnknownTopicOrPartition.Code && which == lastStable {
-				r.metadata.gone[topic] = true
-			}
-		})
+// learnFromError outdates the metadata if an error says that it is wrong.
+func (c *cluster) learnFromError(topic string, code int16, which end) {
+	switch code {
+	case kerr.UnknownTopicOrPartition.Code:
+		if which == lastStable { // Only a leader is asked for that.
+			c.metadata.deleted.Store(topic, true)
+		}
+		c.metadata.outdate()
+	case kerr.NotLeaderForPartition.Code, kerr.FencedLeaderEpoch.Code, kerr.UnknownLeaderEpoch.Code, kerr.LeaderNotAvailable.Code:
+		c.metadata.outdate()
 	}
-	r.accept(b, code)
 }

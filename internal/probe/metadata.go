@@ -2,13 +2,16 @@ package probe
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"kafka_txn_exporter/internal/kafka"
 	"kafka_txn_exporter/internal/snapshot"
 )
 
@@ -18,66 +21,66 @@ var errNoBrokersListed = errors.New("the metadata lists no brokers")
 
 // metadataCache is the last metadata read. A failed refresh keeps it.
 type metadataCache struct {
-	clusterID  string
 	layout     *snapshot.Layout
-	led        shares               // every partition, by leader
-	stateLog   []snapshot.Placement // of __transaction_state, watched or not
+	led        partitionsByBroker   // every partition
 	topics     int                  // in the cluster, watched or not
+	stateLog   []snapshot.Placement // of __transaction_state, watched or not
 	offsetsLog []snapshot.Placement // of __consumer_offsets, watched or not
 
 	readAt   time.Time
 	resetAt  time.Time // when what was learned from errors was last forgotten
-	outdated bool
+	outdated atomic.Bool
 	turn     int
-	// gone topics were disowned by their leader. sought ones were named by a
-	// coordinator, and have had their refresh.
-	gone, sought map[string]bool
+	deleted  sync.Map        // the topics that their own leader does not know
+	sought   map[string]bool // the topics that a coordinator named, and that have had their refresh
 }
 
-func (m *metadataCache) outdate() { m.outdated = true }
+func (m *metadataCache) outdate() { m.outdated.Store(true) }
 
-func (m *metadataCache) due() bool { return m.outdated || time.Since(m.readAt) > metadataMaxAge }
-
-// seek has the metadata refreshed if it lacks a partition that a coordinator named.
-func (r *round) seek(p snapshot.Partition) {
-	m := &r.metadata
-	if _, known := m.layout.Index(p); !known && !m.sought[p.Topic] && r.WatchTopic(p.Topic) {
-		m.sought[p.Topic], m.outdated = true, true
+// seek has the metadata refreshed once for a topic that it lacks.
+func (m *metadataCache) seek(topic string) {
+	if !m.sought[topic] {
+		m.sought[topic] = true
+		m.outdate()
 	}
 }
 
-// refreshMetadata asks the sources in turn, so that one broker's stale view cannot last.
-func (r *round) refreshMetadata(sources []*broker) {
-	m := &r.metadata
+// refreshIfDue asks the sources in turn, so that one broker's stale view cannot last.
+func (c *cluster) refreshIfDue(ctx context.Context, sources []*broker, focus snapshot.Focus) (failed error) {
+	m := &c.metadata
+	if !m.outdated.Load() && time.Since(m.readAt) <= metadataMaxAge {
+		return nil
+	}
 	for range sources {
 		m.turn++
 		source := sources[m.turn%len(sources)]
-		resp, ok := ask[*kmsg.MetadataResponse](r, source, &kmsg.MetadataRequest{})
-		if !ok {
+		resp, err := ask[*kmsg.MetadataResponse](ctx, source, &kmsg.MetadataRequest{})
+		if err == nil && len(resp.Brokers) == 0 {
+			err = errNoBrokersListed
+		}
+		if err != nil {
+			failed = errors.Join(failed, source.blame(source.downIfSilent(err)))
 			continue
 		}
-		if len(resp.Brokers) == 0 {
-			r.note(source, errNoBrokersListed)
-			continue
-		}
-		if resp.ClusterID != nil {
-			m.clusterID = *resp.ClusterID
-		}
-		r.adoptBrokers(resp.Brokers)
-		r.adoptTopics(resp.Topics)
+		c.adoptID(kafka.ClusterID(resp))
+		c.adoptBrokers(ctx, resp.Brokers)
+		c.adoptTopics(resp.Topics, focus.Partitions)
 		if time.Since(m.resetAt) > metadataMaxAge {
 			m.resetAt, m.sought = time.Now(), map[string]bool{}
-			for _, b := range r.brokers {
-				b.noLEO = false
+			for _, b := range c.members {
+				b.refusesLEO = false
 			}
 		}
-		m.readAt, m.outdated, m.gone = time.Now(), false, map[string]bool{}
-		return
+		m.readAt = time.Now()
+		m.outdated.Store(false)
+		m.deleted.Clear()
+		break
 	}
+	return failed
 }
 
-func (r *round) adoptTopics(topics []kmsg.MetadataResponseTopic) {
-	m := &r.metadata
+func (c *cluster) adoptTopics(topics []kmsg.MetadataResponseTopic, held []snapshot.Partition) {
+	m := &c.metadata
 	former := cmp.Or(m.layout, &snapshot.Layout{})
 	layout := former.Successor()
 	m.stateLog, m.offsetsLog, m.topics = nil, nil, len(topics)
@@ -92,7 +95,7 @@ func (r *round) adoptTopics(topics []kmsg.MetadataResponseTopic) {
 		case snapshot.OffsetsTopic:
 			m.offsetsLog = placements(topic)
 		}
-		if _, duplicate := layout.Topic(name); duplicate || !r.WatchTopic(name) {
+		if _, duplicate := layout.Topic(name); duplicate || !c.watchTopic(name) {
 			continue
 		}
 		fresh := placements(topic)
@@ -103,30 +106,30 @@ func (r *round) adoptTopics(topics []kmsg.MetadataResponseTopic) {
 	}
 	// A revoked ACL or a lagging broker also makes a topic vanish from metadata.
 	// One with a hold on it is dropped only when its leader agrees, or has left.
-	for _, p := range r.focus.Partitions {
+	for _, p := range held {
 		_, listed := layout.Topic(p.Topic)
-		if i, was := former.Index(p); was && !listed && !m.gone[p.Topic] && r.brokers[former.Placements[i].Leader] != nil {
+		_, deleted := m.deleted.Load(p.Topic)
+		if i, was := former.Index(p); was && !listed && !deleted && c.byID[former.Placements[i].Leader] != nil {
 			old := former.TopicAt(i)
 			layout.Add(old.Name, old.ID, snapshot.Slice(former.Placements, old))
 		}
 	}
-	m.layout, m.led = layout, r.byLeader(layout, allOf(layout))
+	m.layout, m.led = layout, c.byLeader(layout, allOf(layout))
 }
 
-func allOf(layout *snapshot.Layout) []snapshot.Index {
-	all := make([]snapshot.Index, len(layout.Placements))
-	for i := range all {
-		all[i] = snapshot.Index(i)
-	}
-	return all
-}
-
-// placements orders a topic's partitions by number. One that the reply leaves out has no leader.
 func placements(topic kmsg.MetadataResponseTopic) []snapshot.Placement {
-	all := slices.Repeat([]snapshot.Placement{{Leader: snapshot.NoLeader, Epoch: -1}}, len(topic.Partitions))
+	return byNumber(topic, func(p kmsg.MetadataResponseTopicPartition) snapshot.Placement {
+		return snapshot.Placement{Leader: p.Leader, Epoch: p.LeaderEpoch, Replicas: p.Replicas}
+	})
+}
+
+// byNumber converts a topic's partitions, and orders them by number. One that the reply leaves out has no leader.
+func byNumber[T any](topic kmsg.MetadataResponseTopic, convert func(kmsg.MetadataResponseTopicPartition) T) []T {
+	missing := convert(kmsg.MetadataResponseTopicPartition{Leader: snapshot.NoLeader, LeaderEpoch: -1})
+	all := slices.Repeat([]T{missing}, len(topic.Partitions))
 	for _, p := range topic.Partitions {
 		if p.Partition >= 0 && int(p.Partition) < len(all) {
-			all[p.Partition] = snapshot.Placement{Leader: p.Leader, Epoch: p.LeaderEpoch, Replicas: p.Replicas}
+			all[p.Partition] = convert(p)
 		}
 	}
 	return all
@@ -143,14 +146,4 @@ func keepNewer(fresh, known []snapshot.Placement) []snapshot.Placement {
 		}
 	}
 	return fresh
-}
-
-// meansMoved reports whether an error says that the cached metadata is wrong.
-func meansMoved(code int16) bool {
-	switch code {
-	case kerr.NotLeaderForPartition.Code, kerr.UnknownTopicOrPartition.Code,
-		kerr.FencedLeaderEpoch.Code, kerr.UnknownLeaderEpoch.Code, kerr.LeaderNotAvailable.Code:
-		return true
-	}
-	return false
 }

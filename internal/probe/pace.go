@@ -12,22 +12,37 @@ const (
 	cheapListing = 20 * time.Millisecond
 )
 
-// listingPace spaces the listings of a cluster with very many stored ids.
+// listingPace spaces the listings on one broker that stores very many ids.
 type listingPace struct {
-	costs [3]time.Duration // the latest first
-	last  time.Time
-	pause time.Duration
-	// problems are those of the last listing, which stand until the next.
-	problems problemSet
+	costs [3]time.Duration // of the listings that were answered, the latest first
+	next  time.Time
+	// resting: the last listing timed out. That says nothing of the cost, so only one collection is left out.
+	resting bool
+	err     error // of the last listing; it stands until the next
 }
 
-func (p *listingPace) due(now time.Time) bool { return now.Sub(p.last) >= p.pause }
-
-// record goes by the cheapest recent listing, so that one broker pause delays no warning.
-func (p *listingPace) record(at time.Time, cost time.Duration) {
-	p.costs = [3]time.Duration{cost, p.costs[0], p.costs[1]}
-	p.last, p.pause = at, 0
+// pause goes by the cheapest recent listing, so that one garbage collection delays no warning.
+func (p *listingPace) pause() time.Duration {
 	if cheapest := slices.Min(p.costs[:]); cheapest > cheapListing {
-		p.pause = cheapest * listingShare
+		return cheapest * listingShare
+	}
+	return 0
+}
+
+// takeTurn is called once in each collection, and reports whether to list.
+func (p *listingPace) takeTurn() bool {
+	due := !p.resting && !time.Now().Before(p.next)
+	p.resting = false
+	return due
+}
+
+// record takes in a listing. A second one in the same collection adds its own pause.
+func (p *listingPace) record(start time.Time, cost time.Duration, err error) {
+	if p.resting = timedOut(err); err == nil {
+		p.costs = [3]time.Duration{cost, p.costs[0], p.costs[1]}
+		if p.next.Before(start) {
+			p.next = start
+		}
+		p.next = p.next.Add(p.pause())
 	}
 }

@@ -1,19 +1,18 @@
-// Package probe reads a cluster into a snapshot. The requests of one collection
-// grow with the brokers, not with partitions, groups or transactions.
+// Package probe reads a cluster into a snapshot, and draws no conclusions. The requests
+// of one collection grow with the brokers, not with partitions, groups or transactions.
 package probe
 
 import (
 	"context"
 	"time"
 
-	"kafka_txn_exporter/internal/kafka"
 	"kafka_txn_exporter/internal/snapshot"
 )
 
 // Options say what to read.
 type Options struct {
-	Servers  []string
-	Security kafka.Security
+	Servers []string
+	Dial    Dialer
 
 	WatchTopic, WatchGroup     func(name string) bool
 	Groups, Replicas, Settings bool
@@ -21,49 +20,105 @@ type Options struct {
 	AuditInterval time.Duration
 }
 
-// Probe keeps what carries over between collections. It is not safe for concurrent use.
+// Probe reads one cluster: the one that it reaches first. It is not safe for concurrent use.
 type Probe struct {
-	Options
-	seeds   []*broker
-	brokers map[int32]*broker
-
-	metadata  metadataCache
-	listing   listingPace
-	audit     audit
-	stability stabilityPace
-	owners    map[int64]string // transactional ids of orphaned transactions, by producer id
+	opts      Options
+	cluster   *cluster
+	producers *producerReader
+	inquirer  inquirer
+	auditor   auditor
+	stability stabilityChecker
 }
 
 // New connects to nothing yet.
 func New(opts Options) *Probe {
-	p := &Probe{Options: opts, brokers: map[int32]*broker{}, audit: audit{unreadTopics: map[string]bool{}}}
-	for _, addr := range opts.Servers {
-		p.seeds = append(p.seeds, &broker{Broker: kafka.NewBroker(addr, opts.Security), id: snapshot.NoBroker})
+	c := newCluster(opts.Servers, opts.Dial, opts.WatchTopic)
+	producers := &producerReader{cluster: c, refusedTopics: map[string]bool{}}
+	return &Probe{
+		opts: opts, cluster: c, producers: producers,
+		inquirer:  inquirer{cluster: c, producers: producers},
+		auditor:   auditor{cluster: c, producers: producers, settings: settingsReader{cluster: c}, standing: map[snapshot.Collector][]snapshot.Problem{}},
+		stability: stabilityChecker{cluster: c},
 	}
-	return p
 }
 
-// Collect reads what it can before ctx's deadline, which it must have, and notes the rest as problems.
-func (p *Probe) Collect(ctx context.Context, focus snapshot.Focus) *snapshot.Snapshot {
-	r := newRound(ctx, p, focus)
-	r.step(snapshot.CollectMetadata, r.findCluster)
-	if r.snap.Layout = p.metadata.layout; r.snap.Layout == nil {
-		return r.finish()
+// Close drops the connections.
+func (p *Probe) Close() { p.cluster.close() }
+
+// step is one part of a collection. It fills in its part of the snapshot, and returns what it could not read.
+type step struct {
+	collector snapshot.Collector
+	read      func(context.Context, *snapshot.Snapshot, snapshot.Focus) error
+	// An optional step gets half of the time that is left, so that it cannot harm the others.
+	optional bool
+}
+
+// steps follow the metadata, in turn. Within a step, brokers are asked in parallel.
+func (p *Probe) steps() []step {
+	c := p.cluster
+	return []step{
+		// Commits first, so that one above the LSO cannot be an effect of the order.
+		{snapshot.CollectGroups, groupReader{c, p.opts.WatchGroup}.read, true},
+		{snapshot.CollectOffsets, c.readOffsets, false},
+		{snapshot.CollectProducers, p.producers.readHeld, false},
+		{snapshot.CollectTransactions, c.readTransactions, false},
+		{snapshot.CollectOffsets, c.findStuckWatermarks, false},
+		{snapshot.CollectOffsets, c.recheckGapsWithoutBlocker, false},
+		{snapshot.CollectOffsets, c.detectLSOMovedByRetention, false},
+		{snapshot.CollectHangProof, p.inquirer.inquire, false},
+		{snapshot.CollectReplicas, c.readFollowers, true},
+		{snapshot.CollectOffsets, c.explainNoTopics, true},
+		{snapshot.CollectProducers, p.producers.findTransactionalTopics, true},
 	}
+}
 
-	// Commits first, so that one above the LSO cannot be an effect of the order.
-	r.sideStep(p.Groups, snapshot.CollectGroups, r.readGroups)
-	r.step(snapshot.CollectOffsets, r.readOffsets)
-	r.step(snapshot.CollectProducers, r.readProducers)
-	r.step(snapshot.CollectTransactions, r.readTransactions)
-	r.step(snapshot.CollectHangProof, r.examineSuspects)
-	r.step(snapshot.CollectOffsets, r.findStuckWatermarks)
-	r.step(snapshot.CollectOffsets, r.recheckUnnamed)
-	r.step(snapshot.CollectOffsets, r.findEatenHolds)
+// Collect reads what it can before ctx's deadline, which it must have, and gives the rest as problems.
+func (p *Probe) Collect(ctx context.Context, focus snapshot.Focus) *snapshot.Snapshot {
+	snap := &snapshot.Snapshot{Time: time.Now(), Durations: p.enabledCollectors()}
+	p.cluster.budget.reset(ctx)
+	problems := step{snapshot.CollectMetadata, p.cluster.connect, false}.run(ctx, snap, focus)
+	if snap.Layout = p.cluster.metadata.layout; snap.Layout != nil {
+		for _, s := range p.steps() {
+			problems = append(problems, s.run(ctx, snap, focus)...)
+		}
+		problems = append(problems, p.auditor.audit(ctx, snap, focus, p.opts.AuditInterval)...)
+		// Last, because it can wait on replication.
+		problems = append(problems, step{snapshot.CollectGroups, p.stability.check, true}.run(ctx, snap, focus)...)
+	}
+	snap.ClusterID, snap.OffsetsPartitions = p.cluster.id, len(p.cluster.metadata.offsetsLog)
+	for _, b := range p.cluster.members {
+		snap.Brokers = append(snap.Brokers, snapshot.Broker{ID: b.id, Addr: b.addr, Up: b.down == nil})
+	}
+	snap.Problems = distinct(append(problems, problemsOf(snapshot.CollectMetadata, whyDown(p.cluster.members))...))
+	return snap
+}
 
-	r.sideStep(p.Replicas, snapshot.CollectReplicas, r.readFollowers)
-	r.runAudit()
-	r.sideStep(p.Groups, snapshot.CollectProducers, r.resolveDoubts)
-	r.sideStep(p.Groups, snapshot.CollectGroups, r.checkStability)
-	return r.finish()
+func (p *Probe) enabledCollectors() map[snapshot.Collector]time.Duration {
+	durations := map[snapshot.Collector]time.Duration{}
+	for collector, enabled := range map[snapshot.Collector]bool{
+		snapshot.CollectMetadata: true, snapshot.CollectOffsets: true, snapshot.CollectProducers: true,
+		snapshot.CollectTransactions: true, snapshot.CollectHangProof: true,
+		snapshot.CollectGroups: p.opts.Groups, snapshot.CollectReplicas: p.opts.Replicas, snapshot.CollectSettings: p.opts.Settings,
+	} {
+		if enabled {
+			durations[collector] = 0
+		}
+	}
+	return durations
+}
+
+// run attributes the time and the errors of a step to its collector. It skips a collector that is turned off.
+func (s step) run(ctx context.Context, snap *snapshot.Snapshot, focus snapshot.Focus) []snapshot.Problem {
+	if !snap.Enabled(s.collector) {
+		return nil
+	}
+	if s.optional {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, remaining(ctx)/2)
+		defer cancel()
+	}
+	start := time.Now()
+	err := s.read(ctx, snap, focus)
+	snap.Durations[s.collector] += time.Since(start)
+	return problemsOf(s.collector, err)
 }

@@ -1,9 +1,10 @@
 package probe
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"maps"
+	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
@@ -11,48 +12,86 @@ import (
 	"kafka_txn_exporter/internal/snapshot"
 )
 
-// accept reports whether code means success, and notes it if not.
-func (r *round) accept(b *broker, code int16) bool {
+// errBrokerDown stands for a failure that the metadata collector reports, with its cause.
+var errBrokerDown = errors.New(snapshot.BrokerDown)
+
+// brokerError says which broker an error came from.
+type brokerError struct {
+	error
+	broker int32
+}
+
+func (e brokerError) Unwrap() error { return e.error }
+
+func (b *broker) blame(err error) error {
+	if err == nil {
+		return nil
+	}
+	return brokerError{err, b.id}
+}
+
+// errorSet gathers the errors in a reply, which can repeat one for every partition.
+type errorSet []error
+
+func (s *errorSet) add(err error) {
+	if !slices.Contains(*s, err) {
+		*s = append(*s, err)
+	}
+}
+
+// ok reports whether code means success, and adds its error if not.
+func (s *errorSet) ok(code int16) bool {
 	if code != 0 {
-		r.note(b, kerr.ErrorForCode(code))
+		s.add(kerr.ErrorForCode(code))
 	}
 	return code == 0
 }
 
-// errDenied marks a lack of access that Kafka has no error code for.
-var errDenied = errors.New("hidden by ACLs")
+func (s errorSet) join() error { return errors.Join(s...) }
 
-// note records that the running collector could not see something. b is nil if no one broker is at fault.
-func (r *round) note(b *broker, err error) {
-	if errors.Is(err, errBrokerDown) {
-		b = nil
-	}
-	problem := snapshot.Problem{Collector: r.collector, Broker: snapshot.NoBroker, Reason: snapshot.Failed, Detail: err.Error()}
-	if b != nil {
-		problem.Broker = b.id
-	}
-	var refusal *kerr.Error
-	switch {
-	case errors.Is(err, kafka.ErrUnsupported):
-		problem.Reason = snapshot.Unsupported
-		if since, ok := firstRelease[r.collector]; ok {
-			problem.Detail += ": it needs Kafka " + since + " or later"
+// problemsOf words each of the errors that err joins as a problem of a collector.
+func problemsOf(collector snapshot.Collector, err error) (problems []snapshot.Problem) {
+	var walk func(err error, broker int32)
+	walk = func(err error, broker int32) {
+		switch err := err.(type) { //nolint:errorlint // This is the unwrapping.
+		case nil:
+		case brokerError:
+			walk(err.error, err.broker)
+		case interface{ Unwrap() []error }:
+			for _, part := range err.Unwrap() {
+				walk(part, broker)
+			}
+		default:
+			problems = append(problems, problem(collector, broker, err))
 		}
-	case errors.Is(err, errDenied):
-		problem.Reason = snapshot.Denied
-	case errors.As(err, &refusal) && missingACL(r.collector, refusal) != "":
-		problem.Reason = snapshot.Denied
-		problem.Detail = fmt.Sprintf("%s: grant %s", refusal.Message, missingACL(r.collector, refusal))
 	}
-	r.locked(func() { r.problems[problem] = struct{}{} })
+	walk(err, snapshot.NoBroker)
+	return problems
 }
 
-type problemSet map[snapshot.Problem]struct{}
+func problem(collector snapshot.Collector, broker int32, err error) snapshot.Problem {
+	p := snapshot.Problem{Collector: collector, Broker: broker, Reason: snapshot.Failed, Detail: err.Error()}
+	var refusal *kerr.Error
+	switch {
+	case errors.Is(err, errBrokerDown):
+		p.Broker = snapshot.NoBroker
+	case errors.Is(err, kafka.ErrUnsupported):
+		p.Reason = snapshot.Unsupported
+		if since, ok := firstRelease[collector]; ok {
+			p.Detail += ": it needs Kafka " + since + " or later"
+		}
+	case errors.As(err, &refusal) && missingACL(collector, refusal) != "":
+		p.Reason, p.Broker = snapshot.Denied, snapshot.NoBroker // ACLs are the cluster's.
+		p.Detail = fmt.Sprintf("%s: grant %s", refusal.Message, missingACL(collector, refusal))
+	}
+	return p
+}
 
-func (r *round) problemsOf(collector snapshot.Collector) problemSet {
-	own := maps.Clone(r.problems)
-	maps.DeleteFunc(own, func(p snapshot.Problem, _ struct{}) bool { return p.Collector != collector })
-	return own
+func distinct(problems []snapshot.Problem) []snapshot.Problem {
+	slices.SortFunc(problems, func(a, b snapshot.Problem) int {
+		return cmp.Or(cmp.Compare(a.Collector, b.Collector), cmp.Compare(a.Broker, b.Broker), cmp.Compare(a.Detail, b.Detail))
+	})
+	return slices.Compact(problems)
 }
 
 var firstRelease = map[snapshot.Collector]string{

@@ -1,6 +1,8 @@
 package probe
 
 import (
+	"context"
+	"errors"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -9,63 +11,89 @@ import (
 	"kafka_txn_exporter/internal/snapshot"
 )
 
-// readProducers finds the open transactions on each held partition.
-func (r *round) readProducers() {
-	var held []snapshot.Index
-	for i := range r.snap.Holds {
-		held = append(held, i)
-	}
-	r.describeProducers(held, func(i snapshot.Index, producers []snapshot.Producer) {
-		r.snap.Held[i].Producers, r.snap.Held[i].ProducersRead = producers, true
-	})
+// producerReader sends DescribeProducers.
+type producerReader struct {
+	cluster *cluster
+	// refusedTopics wait for the next audit, because each refusal is a line in the broker's log.
+	refusedTopics map[string]bool
 }
 
-// resolveDoubts looks for transactional producers where a small lag may be only markers.
-func (r *round) resolveDoubts() { r.describeProducers(r.indexes(r.focus.Doubtful), nil) }
+// partitionProducers is a leader's answer for one partition.
+type partitionProducers struct {
+	index         snapshot.Index
+	refused       bool
+	transactional []snapshot.Producer
+	plain         bool // it has others too
+}
 
-// describeProducers asks the leaders, records the kinds of producer that each partition has, and
-// passes its transactional ones to found. found runs under the round's lock, and may be nil.
-func (r *round) describeProducers(partitions []snapshot.Index, found func(snapshot.Index, []snapshot.Producer)) {
-	layout := r.snap.Layout
-	// Each refusal is a line in the broker's log, so a refused topic waits for the next audit.
-	partitions = slices.DeleteFunc(slices.Clone(partitions), func(i snapshot.Index) bool {
-		refused := r.audit.unreadTopics[layout.TopicAt(i).Name]
-		if refused {
-			r.note(nil, kerr.TopicAuthorizationFailed)
+// readHeld finds the open transactions on each held partition.
+func (r *producerReader) readHeld(ctx context.Context, snap *snapshot.Snapshot, _ snapshot.Focus) error {
+	var held []snapshot.Index
+	for i := range snap.Holds {
+		held = append(held, i)
+	}
+	described, err := r.describe(ctx, snap, held)
+	for _, p := range described {
+		snap.Held[p.index].Producers, snap.Held[p.index].ProducersRead = p.transactional, true
+	}
+	return err
+}
+
+// findTransactionalTopics looks for transactional producers where a small lag may be only markers.
+func (r *producerReader) findTransactionalTopics(ctx context.Context, snap *snapshot.Snapshot, focus snapshot.Focus) error {
+	_, err := r.describe(ctx, snap, indexes(snap.Layout, focus.MaybeTransactional))
+	return err
+}
+
+// describe returns the partitions that their leaders described, and adds their kinds of producer to the snapshot.
+func (r *producerReader) describe(ctx context.Context, snap *snapshot.Snapshot, partitions []snapshot.Index) (described []partitionProducers, err error) {
+	topicOf := func(i snapshot.Index) string { return snap.Layout.TopicAt(i).Name }
+	permitted := slices.DeleteFunc(slices.Clone(partitions), func(i snapshot.Index) bool { return r.refusedTopics[topicOf(i)] })
+	refused := len(permitted) < len(partitions)
+
+	led := r.cluster.byLeader(snap.Layout, permitted)
+	replies, err := fromEach(led.brokers(), func(b *broker) ([]partitionProducers, error) { return describeProducers(ctx, b, snap.Layout, led[b]) })
+	described = slices.DeleteFunc(slices.Concat(replies...), func(p partitionProducers) bool {
+		if p.refused {
+			refused, r.refusedTopics[topicOf(p.index)] = true, true
 		}
-		return refused
+		return p.refused
 	})
-	r.byLeader(layout, partitions).each(func(b *broker, share []snapshot.Index) {
-		req := &kmsg.DescribeProducersRequest{}
-		byTopic(layout, share, func(topic snapshot.Topic, run []snapshot.Index) {
-			req.Topics = append(req.Topics, kmsg.DescribeProducersRequestTopic{Topic: topic.Name, Partitions: numbers(topic, run)})
-		})
-		resp, ok := ask[*kmsg.DescribeProducersResponse](r, b, req)
-		if !ok {
-			return
+	for _, p := range described {
+		kinds := snapshot.ProducerKinds{Topic: topicOf(p.index), Transactional: len(p.transactional) > 0, Plain: p.plain}
+		if n := len(snap.Producers); n == 0 || snap.Producers[n-1] != kinds {
+			snap.Producers = append(snap.Producers, kinds)
 		}
-		find := shareFinder{layout: layout, share: share}
-		for _, topic := range resp.Topics {
-			find.enter(topic.Topic)
-			for _, answer := range topic.Partitions {
-				if answer.ErrorCode == kerr.TopicAuthorizationFailed.Code {
-					r.locked(func() { r.audit.unreadTopics[topic.Topic] = true })
-					r.note(nil, kerr.TopicAuthorizationFailed)
-				} else if n, asked := find.position(answer.Partition); asked && r.accept(b, answer.ErrorCode) {
-					producers := transactional(answer.ActiveProducers)
-					kinds := snapshot.ProducerKinds{Topic: find.topic.Name, Transactional: len(producers) > 0, Plain: len(producers) < len(answer.ActiveProducers)}
-					r.locked(func() {
-						if n := len(r.snap.Producers); n == 0 || r.snap.Producers[n-1] != kinds {
-							r.snap.Producers = append(r.snap.Producers, kinds)
-						}
-						if found != nil {
-							found(share[n], producers)
-						}
-					})
-				}
+	}
+	if refused {
+		err = errors.Join(err, kerr.TopicAuthorizationFailed)
+	}
+	return described, err
+}
+
+func describeProducers(ctx context.Context, b *broker, layout *snapshot.Layout, partitions []snapshot.Index) ([]partitionProducers, error) {
+	req := &kmsg.DescribeProducersRequest{}
+	byTopic(layout, partitions, func(topic snapshot.Topic, run []snapshot.Index) {
+		req.Topics = append(req.Topics, kmsg.DescribeProducersRequestTopic{Topic: topic.Name, Partitions: numbers(topic, run)})
+	})
+	resp, err := ask[*kmsg.DescribeProducersResponse](ctx, b, req)
+	if err != nil {
+		return nil, err
+	}
+	described := make([]partitionProducers, 0, len(partitions))
+	var errs errorSet
+	match := replyMatcher{layout: layout, asked: partitions}
+	for _, topic := range resp.Topics {
+		match.enter(topic.Topic)
+		for _, answer := range topic.Partitions {
+			n, asked := match.position(answer.Partition)
+			if refused := answer.ErrorCode == kerr.TopicAuthorizationFailed.Code; asked && (refused || errs.ok(answer.ErrorCode)) {
+				producers := transactional(answer.ActiveProducers)
+				described = append(described, partitionProducers{partitions[n], refused, producers, len(producers) < len(answer.ActiveProducers)})
 			}
 		}
-	})
+	}
+	return described, errs.join()
 }
 
 // transactional keeps the producers that have an open transaction or have had a marker.
@@ -78,12 +106,4 @@ func transactional(active []kmsg.DescribeProducersResponseTopicPartitionActivePr
 		}
 	}
 	return producers
-}
-
-func numbers(topic snapshot.Topic, run []snapshot.Index) []int32 {
-	partitions := make([]int32, len(run))
-	for n, i := range run {
-		partitions[n] = int32(i - topic.First)
-	}
-	return partitions
 }

@@ -2,8 +2,11 @@ package probe
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -11,53 +14,74 @@ import (
 	"kafka_txn_exporter/internal/snapshot"
 )
 
-// readSettings reads the settings that transactions depend on, as they apply.
-// After a failure the earlier values stand, so that a finding does not look fixed.
-func (r *round) readSettings() {
-	var settings []snapshot.Setting
-	read := func(b *broker, resources []kmsg.DescribeConfigsRequestResource) {
-		resp, ok := ask[*kmsg.DescribeConfigsResponse](r, b, &kmsg.DescribeConfigsRequest{Resources: resources})
-		if !ok {
-			return
-		}
-		for _, resource := range resp.Resources {
-			if resource.ErrorCode != kerr.UnknownTopicOrPartition.Code && r.accept(nil, resource.ErrorCode) {
-				r.locked(func() { settings = append(settings, r.applied(resource)...) })
-			}
-		}
+const maxTimeoutSetting = "transaction.max.timeout.ms"
+
+// settingsReader keeps the settings that transactions depend on, as they apply.
+type settingsReader struct {
+	cluster               *cluster
+	values                []snapshot.Setting
+	maxTransactionTimeout time.Duration
+}
+
+// read keeps the earlier values after a failure, so that a finding does not look fixed.
+func (r *settingsReader) read(ctx context.Context, snap *snapshot.Snapshot, focus snapshot.Focus) error {
+	stateLog := r.cluster.metadata.stateLog
+	names := []string{snapshot.PartitionVerification, maxTimeoutSetting}
+	if stateLog == nil { // These say how the state log will be made; later they mean nothing.
+		names = append(names, snapshot.StateLogReplicas, snapshot.StateLogMinISR)
 	}
-	each(r.members(), func(b *broker) {
-		names := []string{snapshot.PartitionVerification}
-		if r.metadata.stateLog == nil { // These say how the state log will be made; later they mean nothing.
-			names = append(names, snapshot.StateLogReplicas, snapshot.StateLogMinISR)
-		}
-		read(b, []kmsg.DescribeConfigsRequestResource{{
+	ofBrokers, err := fromEach(r.cluster.members, func(b *broker) ([]snapshot.Setting, error) {
+		return r.describe(ctx, b, snap.Layout, []kmsg.DescribeConfigsRequestResource{{
 			ResourceType: kmsg.ConfigResourceTypeBroker, ResourceName: strconv.Itoa(int(b.id)), ConfigNames: names,
 		}})
 	})
-	if resources, b := r.topicResources(), r.anyBroker(); len(resources) > 0 && b != nil {
-		read(b, resources)
-	}
-	if r.metadata.stateLog != nil {
-		settings = append(settings, snapshot.Setting{Name: snapshot.StateLogReplicas, Number: fewestReplicas(r.metadata.stateLog)})
-	}
-	for problem := range r.problemsOf(snapshot.CollectSettings) {
-		if problem.Reason == snapshot.Failed {
-			settings = append(settings, r.audit.settings...)
-			break
+	var timeouts []int
+	settings := slices.DeleteFunc(slices.Concat(ofBrokers...), func(s snapshot.Setting) bool {
+		if s.Name == maxTimeoutSetting {
+			timeouts = append(timeouts, s.Number)
 		}
+		return s.Name == maxTimeoutSetting
+	})
+	if len(timeouts) > 0 && len(timeouts) == len(ofBrokers) {
+		r.maxTransactionTimeout = time.Duration(slices.Max(timeouts)) * time.Millisecond
 	}
-	r.audit.settings = lowest(settings)
+
+	if resources, up := r.topicResources(snap, focus), answering(r.cluster.members); len(resources) > 0 && len(up) > 0 {
+		ofTopics, failed := r.describe(ctx, up[0], snap.Layout, resources)
+		settings, err = append(settings, ofTopics...), errors.Join(err, up[0].blame(failed))
+	}
+	if stateLog != nil {
+		settings = append(settings, snapshot.Setting{Name: snapshot.StateLogReplicas, Number: fewestReplicas(stateLog)})
+	}
+	if slices.ContainsFunc(problemsOf(snapshot.CollectSettings, err), func(p snapshot.Problem) bool { return !p.Lasting() }) {
+		settings = append(settings, r.values...)
+	}
+	r.values = lowest(settings)
+	return err
 }
 
-func (r *round) topicResources() (resources []kmsg.DescribeConfigsRequestResource) {
-	topics := slices.Clone(r.focus.TransactionalTopics)
-	for _, kinds := range r.snap.Producers {
+func (r *settingsReader) describe(ctx context.Context, b *broker, layout *snapshot.Layout, resources []kmsg.DescribeConfigsRequestResource) (settings []snapshot.Setting, err error) {
+	resp, err := ask[*kmsg.DescribeConfigsResponse](ctx, b, &kmsg.DescribeConfigsRequest{Resources: resources})
+	if err != nil {
+		return nil, err
+	}
+	var errs errorSet
+	for _, resource := range resp.Resources {
+		if resource.ErrorCode != kerr.UnknownTopicOrPartition.Code && errs.ok(resource.ErrorCode) {
+			settings = append(settings, r.applied(layout, resource)...)
+		}
+	}
+	return settings, errs.join()
+}
+
+func (r *settingsReader) topicResources(snap *snapshot.Snapshot, focus snapshot.Focus) (resources []kmsg.DescribeConfigsRequestResource) {
+	topics := slices.Clone(focus.TransactionalTopics)
+	for _, kinds := range snap.Producers {
 		if kinds.Transactional {
 			topics = append(topics, kinds.Topic)
 		}
 	}
-	if r.metadata.stateLog != nil {
+	if r.cluster.metadata.stateLog != nil {
 		topics = append(topics, snapshot.StateTopic)
 	}
 	slices.Sort(topics)
@@ -69,7 +93,7 @@ func (r *round) topicResources() (resources []kmsg.DescribeConfigsRequestResourc
 	return resources
 }
 
-func (r *round) applied(resource kmsg.DescribeConfigsResponseResource) (settings []snapshot.Setting) {
+func (r *settingsReader) applied(layout *snapshot.Layout, resource kmsg.DescribeConfigsResponseResource) (settings []snapshot.Setting) {
 	for _, config := range resource.Configs {
 		if config.Value == nil {
 			continue
@@ -82,14 +106,14 @@ func (r *round) applied(resource kmsg.DescribeConfigsResponseResource) (settings
 		}
 		setting := snapshot.Setting{Name: config.Name, Number: number}
 		// A topic cannot have more replicas in sync than it has.
-		if topic, watched := r.snap.Layout.Topic(resource.ResourceName); resource.ResourceType == kmsg.ConfigResourceTypeTopic {
+		if topic, watched := layout.Topic(resource.ResourceName); resource.ResourceType == kmsg.ConfigResourceTypeTopic {
 			switch {
 			case config.Name != snapshot.MinISR:
 				continue
 			case resource.ResourceName == snapshot.StateTopic:
-				setting = snapshot.Setting{Name: snapshot.StateLogMinISR, Number: min(number, fewestReplicas(r.metadata.stateLog))}
+				setting = snapshot.Setting{Name: snapshot.StateLogMinISR, Number: min(number, fewestReplicas(r.cluster.metadata.stateLog))}
 			case watched:
-				setting.Topic, setting.Number = topic.Name, min(number, fewestReplicas(snapshot.Slice(r.snap.Layout.Placements, topic)))
+				setting.Topic, setting.Number = topic.Name, min(number, fewestReplicas(snapshot.Slice(layout.Placements, topic)))
 			default:
 				continue
 			}

@@ -1,6 +1,8 @@
 package probe
 
 import (
+	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -17,26 +19,26 @@ const (
 	namedPartitions = 200_000
 )
 
-// stabilityPace spaces the checks of groups that nothing points to.
-type stabilityPace struct {
-	at   time.Time
-	turn int
+// stabilityChecker asks what a starting consumer asks. A commit that waits in
+// an open transaction makes the answer UNSTABLE_OFFSET_COMMIT.
+type stabilityChecker struct {
+	cluster   *cluster
+	routineAt time.Time // when the groups that nothing points to were last checked
+	turn      int
 }
 
-// checkStability asks what a starting consumer asks. A commit that waits in an open transaction
-// makes the answer UNSTABLE_OFFSET_COMMIT. This comes last, because it can wait on replication.
-func (r *round) checkStability() {
-	routine := time.Since(r.stability.at) >= stabilityInterval
+func (s *stabilityChecker) check(ctx context.Context, snap *snapshot.Snapshot, focus snapshot.Focus) error {
+	routine := time.Since(s.routineAt) >= stabilityInterval
 	if routine {
-		r.stability.at = time.Now()
+		s.routineAt = time.Now()
 	}
-	suspects := r.suspectGroups()
-	named := r.nameEverything(suspects)
+	suspects := suspectGroups(snap, focus, len(s.cluster.metadata.offsetsLog))
+	named := s.nameEverything(snap.Layout, suspects)
 	wanted := map[*broker]map[string]*snapshot.Group{}
-	for g := range r.snap.Groups {
-		group := &r.snap.Groups[g]
-		if _, suspect := slices.BinarySearch(suspects, group.Name); group.Read && (routine || suspect) {
-			home := r.groupHome[group.Name]
+	for g := range snap.Groups {
+		group := &snap.Groups[g]
+		_, suspect := slices.BinarySearch(suspects, group.Name)
+		if home := s.cluster.byID[group.Coordinator]; home != nil && group.Read && (routine || suspect) {
 			if wanted[home] == nil {
 				wanted[home] = map[string]*snapshot.Group{}
 			}
@@ -44,43 +46,42 @@ func (r *round) checkStability() {
 			wanted[home][group.Name], group.PendingWhole = group, !suspect || named[group.Name] != nil
 		}
 	}
-	each(slices.Collect(maps.Keys(wanted)), func(b *broker) { r.findPending(b, wanted[b], named) })
+	return each(slices.Collect(maps.Keys(wanted)), func(b *broker) error { return findPending(ctx, b, wanted[b], named) })
 }
 
 // suspectGroups are those that were unstable, or whose commits lie in a held partition, in ascending order.
-func (r *round) suspectGroups() (suspects []string) {
+func suspectGroups(snap *snapshot.Snapshot, focus snapshot.Focus, offsetsPartitions int) (suspects []string) {
 	held := map[int32]bool{}
-	for _, p := range r.focus.Partitions {
+	for _, p := range focus.Partitions {
 		if p.Topic == snapshot.OffsetsTopic {
 			held[p.Number] = true
 		}
 	}
-	for i, hold := range r.snap.Holds { // The first page of a hang must name its groups.
-		if p := r.snap.Layout.Partition(i); hold.Orphaned && p.Topic == snapshot.OffsetsTopic {
+	for i := range snap.Inquiry.ProducersAfter { // The first page of a hang must name its groups.
+		if p := snap.Layout.Partition(i); p.Topic == snapshot.OffsetsTopic {
 			held[p.Number] = true
 		}
 	}
-	suspects = slices.DeleteFunc(slices.Clone(r.focus.Unstable), func(name string) bool { return r.groupHome[name] == nil })
-	if len(held) > 0 {
-		for name := range r.groupHome {
-			if held[snapshot.HomePartition(name, len(r.metadata.offsetsLog))] {
-				suspects = append(suspects, name)
-			}
+	unstable := slices.Sorted(slices.Values(focus.Unstable))
+	for _, group := range snap.Groups {
+		_, suspect := slices.BinarySearch(unstable, group.Name)
+		if group.Read && (suspect || len(held) > 0 && held[snapshot.HomePartition(group.Name, offsetsPartitions)]) {
+			suspects = append(suspects, group.Name)
 		}
 	}
 	slices.Sort(suspects)
-	return slices.Compact(suspects)
+	return suspects
 }
 
 // findPending keeps only the commits that stay pending over several looks,
 // because a healthy exactly-once group has one pending for a moment in every transaction.
-func (r *round) findPending(b *broker, groups map[string]*snapshot.Group, named map[string][]kmsg.OffsetFetchRequestGroupTopic) {
-	look := func(asked []kmsg.OffsetFetchRequestGroup) (pending []kmsg.OffsetFetchRequestGroup) {
+func findPending(ctx context.Context, b *broker, groups map[string]*snapshot.Group, named map[string][]kmsg.OffsetFetchRequestGroupTopic) error {
+	look := func(asked []kmsg.OffsetFetchRequestGroup) (pending []kmsg.OffsetFetchRequestGroup, err error) {
 		unanswered := make(map[string]bool, len(asked))
 		for _, group := range asked {
 			unanswered[group.Group] = true
 		}
-		r.fetchOffsets(b, asked, true, func(fetched *kmsg.OffsetFetchResponseGroup) {
+		err = fetchOffsets(ctx, b, asked, true, func(fetched *kmsg.OffsetFetchResponseGroup) {
 			if unanswered[fetched.Group] && fetched.ErrorCode == 0 {
 				delete(unanswered, fetched.Group)
 				if topics := pendingIn(fetched); len(topics) > 0 {
@@ -91,17 +92,17 @@ func (r *round) findPending(b *broker, groups map[string]*snapshot.Group, named 
 		for name := range unanswered {
 			groups[name].PendingWhole = false
 		}
-		return pending
+		return pending, err
 	}
 
 	var asked []kmsg.OffsetFetchRequestGroup
 	for name := range groups {
 		asked = append(asked, kmsg.OffsetFetchRequestGroup{Group: name, Topics: named[name]})
 	}
-	candidates := look(asked)
-	left, ok := lasting(r, candidates, look)
+	candidates, err := look(asked)
+	left, done, later := lasting(ctx, candidates, look)
 	for _, candidate := range candidates {
-		groups[candidate.Group].PendingWhole = groups[candidate.Group].PendingWhole && ok
+		groups[candidate.Group].PendingWhole = groups[candidate.Group].PendingWhole && done
 	}
 	for _, pending := range left {
 		group := groups[pending.Group]
@@ -111,12 +112,12 @@ func (r *round) findPending(b *broker, groups map[string]*snapshot.Group, named 
 			}
 		}
 	}
+	return errors.Join(err, later)
 }
 
 // nameEverything spells out all watched partitions for as many suspects as the bound allows, taking
 // turns. A request for "all topics" does not show a partition whose very first commit is pending.
-func (r *round) nameEverything(suspects []string) map[string][]kmsg.OffsetFetchRequestGroupTopic {
-	layout := r.snap.Layout
+func (s *stabilityChecker) nameEverything(layout *snapshot.Layout, suspects []string) map[string][]kmsg.OffsetFetchRequestGroupTopic {
 	if len(suspects) == 0 || len(layout.Placements) == 0 {
 		return nil
 	}
@@ -126,8 +127,8 @@ func (r *round) nameEverything(suspects []string) map[string][]kmsg.OffsetFetchR
 	})
 	named := map[string][]kmsg.OffsetFetchRequestGroupTopic{}
 	for range min(len(suspects), max(1, namedPartitions/len(layout.Placements))) {
-		r.stability.turn++
-		named[suspects[r.stability.turn%len(suspects)]] = everything
+		s.turn++
+		named[suspects[s.turn%len(suspects)]] = everything
 	}
 	return named
 }

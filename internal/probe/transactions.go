@@ -1,8 +1,8 @@
 package probe
 
 import (
+	"context"
 	"errors"
-	"maps"
 	"slices"
 	"time"
 
@@ -12,108 +12,145 @@ import (
 	"kafka_txn_exporter/internal/snapshot"
 )
 
-var errStateLogOffline = errors.New("a partition of " + snapshot.StateTopic + " has no leader, so its transactions cannot be seen")
+var (
+	errStateLogOffline = errors.New("a partition of " + snapshot.StateTopic + " has no leader, so its transactions cannot be seen")
+	errUnknownStates   = errors.New("the broker does not know the states of open transactions by their names")
+)
 
-// readTransactions is the transaction probe: it lists the open transactions, and describes them and the followed ones.
-func (r *round) readTransactions() {
-	view := &r.snap.Coordinators
-	view.From, view.StateLog = time.Now(), r.metadata.stateLog
-	listing := r.listing.due(view.From)
-	view.Listed = listing
-	followed := map[int32][]string{}
-	for id, coordinator := range r.focus.Transactions {
-		followed[coordinator] = append(followed[coordinator], id)
-	}
-
-	var costliest time.Duration
-	disowned := map[string]bool{}
-	each(r.members(), func(b *broker) {
-		var listed []string
-		whole, cost := true, time.Duration(0)
-		if listing {
-			start := time.Now()
-			listed, whole = r.listOpen(b)
-			cost = time.Since(start) - b.roundTrip // One that timed out was costly too.
-		}
-		described, complete := r.describe(b, listed, followed[b.id], disowned)
-		r.locked(func() {
-			view.Transactions = append(view.Transactions, described...)
-			view.Answered = view.Answered || listing && whole
-			view.Listed = view.Listed && whole && complete
-			costliest = max(costliest, cost)
-		})
-	})
-	view.To = time.Now()
-	if listing {
-		r.listing.record(view.From, costliest)
-		r.listing.problems = r.problemsOf(snapshot.CollectTransactions)
-	}
-	maps.Copy(r.problems, r.listing.problems)
-	view.ListingPause = r.listing.pause
-
-	// A coordinator that is offline is missing from the listings with no error.
-	if r.anyLeaderless(r.metadata.stateLog) {
-		view.Listed = false
-		r.note(nil, errStateLogOffline)
-		r.metadata.outdate()
-	}
-	for _, txn := range view.Transactions {
-		delete(disowned, txn.ID)
-		for _, p := range txn.Partitions {
-			r.seek(p)
-		}
-	}
-	if len(disowned) > 0 { // Only the metadata can show whether they have a coordinator.
-		r.metadata.outdate()
-	}
+// coordinatorReply is what one broker said of its transactions.
+type coordinatorReply struct {
+	listed  bool
+	openIDs []string
+	descriptions
 }
 
-func (r *round) listOpen(b *broker) (ids []string, ok bool) {
+// readTransactions lists the open transactions, and describes them and the followed ones.
+func (c *cluster) readTransactions(ctx context.Context, snap *snapshot.Snapshot, focus snapshot.Focus) error {
+	view := &snap.Coordinators
+	view.From, view.StateLog = time.Now(), c.metadata.stateLog
+	followed := map[int32][]string{}
+	for id, coordinator := range focus.Transactions {
+		followed[coordinator] = append(followed[coordinator], id)
+	}
+	replies, err := fromEach(c.members, func(b *broker) (reply coordinatorReply, err error) {
+		if b.listing.takeTurn() {
+			reply.openIDs, b.listing.err = listOpen(ctx, b)
+			reply.listed = b.listing.err == nil
+		}
+		reply.descriptions, err = describe(ctx, b, slices.Concat(reply.openIDs, followed[b.id], followed[snapshot.NoBroker]))
+		return reply, errors.Join(b.listing.err, err)
+	})
+	view.To = time.Now()
+
+	// While a coordinator moves, one broker can list an id and another describe it.
+	answered := map[string]bool{}
+	for _, reply := range replies {
+		view.Gone = append(view.Gone, reply.gone...)
+		for _, id := range reply.gone {
+			answered[id] = true
+		}
+		for _, txn := range reply.found {
+			answered[txn.ID], txn.Watched = true, c.watched(txn.Partitions)
+			view.Transactions = append(view.Transactions, txn)
+		}
+	}
+	unanswered := func(id string) bool { return !answered[id] }
+	for n, b := range c.members {
+		view.ListingPause = max(view.ListingPause, b.listing.pause())
+		if replies[n].listed && !slices.ContainsFunc(replies[n].openIDs, unanswered) {
+			view.Listed = append(view.Listed, b.id)
+		}
+		if slices.ContainsFunc(replies[n].elsewhere, unanswered) { // Only the metadata can show whether they have a coordinator.
+			c.metadata.outdate()
+		}
+	}
+	if c.anyLeaderless(c.metadata.stateLog) { // Its transactions are missing from the listings with no error.
+		c.metadata.outdate()
+		return errors.Join(err, errStateLogOffline)
+	}
+	return err
+}
+
+// watched keeps the partitions that pass the topic filters, and has the metadata refreshed if it lacks one.
+func (c *cluster) watched(partitions []snapshot.Partition) []snapshot.Partition {
+	unwatched := func(p snapshot.Partition) bool {
+		if _, known := c.metadata.layout.Index(p); known {
+			return false
+		}
+		if !c.watchTopic(p.Topic) {
+			return true
+		}
+		c.metadata.seek(p.Topic)
+		return false
+	}
+	if !slices.ContainsFunc(partitions, unwatched) {
+		return partitions
+	}
+	return slices.DeleteFunc(slices.Clone(partitions), unwatched)
+}
+
+func listOpen(ctx context.Context, b *broker) (ids []string, err error) {
 	req := kmsg.NewPtrListTransactionsRequest()
 	for _, state := range snapshot.OpenStates {
 		req.StateFilters = append(req.StateFilters, string(state))
 	}
-	resp, ok := ask[*kmsg.ListTransactionsResponse](r, b, req)
-	if !ok || !r.accept(b, resp.ErrorCode) {
-		return nil, false
-	}
-	if len(resp.UnknownStateFilters) > 0 {
-		r.note(b, errors.New("the broker does not know the states of open transactions by their names"))
-		return nil, false
-	}
-	for _, txn := range resp.TransactionStates {
+	listed, err := list(ctx, b, req)
+	for _, txn := range listed {
 		ids = append(ids, txn.TransactionalID)
 	}
-	return ids, true
+	return ids, err
 }
 
-// describe reads a coordinator's records, and adds to disowned the ids that are not its own.
-// complete is false if one of the listed ids could not be read.
-func (r *round) describe(b *broker, listed, followed []string, disowned map[string]bool) (described []snapshot.Transaction, complete bool) {
-	ids := slices.Concat(listed, followed)
+// list charges each listing to the broker's pace.
+func list(ctx context.Context, b *broker, req *kmsg.ListTransactionsRequest) ([]kmsg.ListTransactionsResponseTransactionState, error) {
+	start, overhead := time.Now(), b.roundTrip+b.Throttle()
+	resp, err := ask[*kmsg.ListTransactionsResponse](ctx, b, req)
+	if err == nil {
+		err = kerr.ErrorForCode(resp.ErrorCode)
+	}
+	b.listing.record(start, time.Since(start)-overhead, err)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(resp.UnknownStateFilters) > 0:
+		return nil, errUnknownStates
+	}
+	return resp.TransactionStates, nil
+}
+
+// descriptions are one broker's answers on some ids. An id that is in none of the lists met an error.
+type descriptions struct {
+	found     []snapshot.Transaction
+	gone      []string // it has no record of them, or may not show it
+	elsewhere []string // it is not their coordinator
+}
+
+func describe(ctx context.Context, b *broker, ids []string) (d descriptions, err error) {
 	if len(ids) == 0 {
-		return nil, true
+		return d, nil
 	}
-	slices.Sort(ids)
-	resp, ok := ask[*kmsg.DescribeTransactionsResponse](r, b, &kmsg.DescribeTransactionsRequest{TransactionalIDs: slices.Compact(ids)})
-	if !ok {
-		return nil, false
+	req := &kmsg.DescribeTransactionsRequest{TransactionalIDs: slices.Compact(slices.Sorted(slices.Values(ids)))}
+	resp, err := ask[*kmsg.DescribeTransactionsResponse](ctx, b, req)
+	if err != nil {
+		return d, err
 	}
-	answered := make(map[string]bool, len(resp.TransactionStates))
+	var errs errorSet
 	for _, state := range resp.TransactionStates {
 		switch state.ErrorCode {
-		case kerr.TransactionalIDNotFound.Code:
-			answered[state.TransactionalID] = true
+		case 0:
+			d.found = append(d.found, transaction(b, state))
 		case kerr.NotCoordinator.Code:
-			r.locked(func() { disowned[state.TransactionalID] = true })
+			d.elsewhere = append(d.elsewhere, state.TransactionalID)
+		case kerr.TransactionalIDAuthorizationFailed.Code:
+			errs.ok(state.ErrorCode)
+			fallthrough
+		case kerr.TransactionalIDNotFound.Code:
+			d.gone = append(d.gone, state.TransactionalID)
 		default:
-			if r.accept(b, state.ErrorCode) {
-				answered[state.TransactionalID] = true
-				described = append(described, transaction(b, state))
-			}
+			errs.ok(state.ErrorCode)
 		}
 	}
-	return described, !slices.ContainsFunc(listed, func(id string) bool { return !answered[id] })
+	return d, errs.join()
 }
 
 func transaction(b *broker, state kmsg.DescribeTransactionsResponseTransactionState) snapshot.Transaction {

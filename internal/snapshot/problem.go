@@ -39,3 +39,6 @@ type Problem struct {
 	Reason    Reason
 	Detail    string
 }
+
+// Lasting reports whether only an operator can end the problem.
+func (p Problem) Lasting() bool { return p.Reason != Failed }

@@ -3,22 +3,26 @@
 package snapshot
 
 import (
-	"cmp"
 	"slices"
 	"time"
 )
 
 // Snapshot is one collection. Its parts were read one after another, in this order: groups,
-// offsets, producers, transactions, and then producers again for the suspects.
+// offsets, producers, transactions, and then the inquiry.
 type Snapshot struct {
 	Time      time.Time // when the offsets were read
 	ClusterID string
-	Brokers   []Broker
-	Layout    *Layout   // nil until a broker has sent metadata
-	Offsets   []Offsets // by Index
-	Held      []*Held   // by Index; nil for most
+	// ServersMoved: no broker of the cluster answered, and every configured server named another cluster.
+	ServersMoved bool
+
+	Brokers []Broker
+	Layout  *Layout   // nil until a broker has sent metadata
+	Offsets []Offsets // by Index
+	Held    []*Held   // by Index; nil for most
 
 	Coordinators Coordinators
+	Inquiry      Inquiry
+	Access       Access
 
 	Groups      []Group
 	GroupsWhole bool // every broker listed its groups
@@ -26,9 +30,22 @@ type Snapshot struct {
 	OffsetsPartitions int
 	Producers         []ProducerKinds
 	Settings          []Setting
+	// MaxTransactionTimeout is the highest transaction.max.timeout.ms, or zero unless every broker has given its own.
+	MaxTransactionTimeout time.Duration
 
 	Durations map[Collector]time.Duration // has every enabled collector
 	Problems  []Problem
+}
+
+// Up reports whether some broker answered.
+func (s *Snapshot) Up() bool {
+	return slices.ContainsFunc(s.Brokers, func(b Broker) bool { return b.Up })
+}
+
+// Enabled reports whether a collector is turned on.
+func (s *Snapshot) Enabled(collector Collector) bool {
+	_, enabled := s.Durations[collector]
+	return enabled
 }
 
 // Holds yields the partitions that have a Held, in ascending order.
@@ -59,11 +76,6 @@ type Held struct {
 	ProducersRead bool
 	// Released: what held the LSO ended while this collection ran.
 	Released bool
-	// Orphaned: the blocker was open on one leader before and after a complete
-	// view of the coordinators, and that view did not cover it.
-	Orphaned bool
-	// Owner is the transactional id of an Orphaned blocker, if a coordinator still knows its producer id.
-	Owner string
 	// AtLogStart: deletion has reached the LSO, and so may have moved it. Read only where the producers are not.
 	AtLogStart bool
 	// HWStuck: the high watermark stayed below the log end when it was read again.
@@ -113,41 +125,6 @@ type Follower struct {
 	Read   bool
 }
 
-// Group is a consumer group with its committed offsets on watched partitions.
-type Group struct {
-	Name       string
-	HasMembers bool
-	Read       bool         // false if its offsets could not be fetched
-	Topics     []GroupTopic // by ascending name
-	// Pending are the partitions whose commit waits in an open transaction, so that no consumer can start
-	// on them. That is checked less often than offsets are read. If PendingWhole, there are no others.
-	Pending      []Partition
-	PendingWhole bool
-}
-
-// Committed is the group's offset on a partition, or -1.
-func (g *Group) Committed(p Partition) int64 {
-	if t, found := slices.BinarySearchFunc(g.Topics, p.Topic, func(t GroupTopic, name string) int { return cmp.Compare(t.Topic, name) }); found {
-		commits := g.Topics[t].Commits
-		if c, found := slices.BinarySearchFunc(commits, p.Number, func(c Commit, n int32) int { return cmp.Compare(c.Partition, n) }); found {
-			return commits[c].Offset
-		}
-	}
-	return -1
-}
-
-// GroupTopic is a group's commits on one topic.
-type GroupTopic struct {
-	Topic   string
-	Commits []Commit // by ascending partition
-}
-
-// Commit is a committed offset.
-type Commit struct {
-	Partition int32
-	Offset    int64
-}
-
 // ProducerKinds says who has written to a partition.
 type ProducerKinds struct {
 	Topic                string
@@ -168,19 +145,3 @@ const (
 	MinISR                = "min.insync.replicas"
 	PartitionVerification = "transaction.partition.verification.enable"
 )
-
-// Focus is what the diagnosis wants a closer look at in the next collection.
-type Focus struct {
-	// Partitions are described even without a gap.
-	Partitions []Partition
-	// Stalled partitions have their followers asked.
-	Stalled []Partition
-	// Transactions are described even if not listed. The value is the last known coordinator.
-	Transactions map[string]int32
-	// Doubtful partitions are asked whether transactional producers write to them.
-	Doubtful []Partition
-	// TransactionalTopics have their settings read.
-	TransactionalTopics []string
-	// Unstable groups are checked on every collection.
-	Unstable []string
-}

@@ -7,6 +7,7 @@ type State string
 
 // The states that coordinators show.
 const (
+	Empty          State = "Empty"
 	Ongoing        State = "Ongoing"
 	PrepareCommit  State = "PrepareCommit"
 	PrepareAbort   State = "PrepareAbort"
@@ -23,6 +24,9 @@ func (s State) Completing() bool { return s == PrepareCommit || s == PrepareAbor
 // Open reports whether s is one of OpenStates.
 func (s State) Open() bool { return s == Ongoing || s.Completing() }
 
+// Ended reports whether s is known to hold nothing. A state that a later Kafka adds is neither Open nor Ended.
+func (s State) Ended() bool { return s == Empty || s == CompleteCommit || s == CompleteAbort }
+
 // Transaction is a coordinator's record of the latest transaction of one id.
 type Transaction struct {
 	ID          string
@@ -32,6 +36,7 @@ type Transaction struct {
 	Timeout     time.Duration
 	Start       time.Time // by the coordinator's clock
 	Partitions  []Partition
+	Watched     []Partition // those of them that pass the topic filters
 }
 
 // Coordinators is what the transaction coordinators said.
@@ -40,15 +45,13 @@ type Coordinators struct {
 	From, To time.Time
 	// Transactions has the open ones, and the followed ones whatever their state.
 	Transactions []Transaction
-	// Answered: at least one coordinator listed its transactions in this collection.
-	Answered bool
-	// Listed: in this collection, every coordinator listed and described its open transactions.
-	Listed bool
+	// Gone are the followed ids that their coordinator no longer knows, or no longer shows.
+	Gone []string
+	// Listed are the brokers whose open transactions were all listed and described in this collection.
+	Listed []int32
 	// StateLog is where the state log lives, as last known. It is empty if that is hidden or yet to be created.
 	StateLog []Placement
-	// Epochs identifies the leaders of the state log. It is set when a partition is Orphaned.
-	Epochs string
-	// ListingPause is how long listings are spaced to spare the brokers.
+	// ListingPause is the longest that any broker's listings are spaced, to spare it.
 	ListingPause time.Duration
 }
 

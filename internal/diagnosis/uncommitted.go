@@ -10,20 +10,20 @@ const (
 	sightingWindow       = 15 * time.Minute
 )
 
-// dirt is the evidence that a group reads uncommitted records of a topic.
-type dirt struct {
+// uncommittedReadEvidence shows that a group reads uncommitted records of a topic.
+type uncommittedReadEvidence struct {
 	withMembers, all []time.Time // the latest sightings
 	flaggedAt        time.Time
 }
 
 // observe takes in one collection, and reports whether the group is flagged.
-func (d *dirt) observe(aboveLSO, hasMembers bool, now time.Time) bool {
+func (e *uncommittedReadEvidence) observe(aboveLSO, hasMembers bool, now time.Time) bool {
 	enough := func(sightings *[]time.Time, needed int) bool {
 		*sightings = appendRecent(*sightings, now, needed)
 		return len(*sightings) == needed && now.Sub((*sightings)[0]) <= sightingWindow
 	}
-	if aboveLSO && (enough(&d.all, sightingsWithout) || hasMembers && enough(&d.withMembers, sightingsWithMembers)) {
-		d.flaggedAt = now
+	if aboveLSO && (enough(&e.all, sightingsWithout) || hasMembers && enough(&e.withMembers, sightingsWithMembers)) {
+		e.flaggedAt = now
 	}
-	return !d.flaggedAt.IsZero() && now.Sub(d.flaggedAt) < findingLife
+	return !e.flaggedAt.IsZero() && now.Sub(e.flaggedAt) < findingLife
 }

@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-
-	"kafka_txn_exporter/internal/snapshot"
 )
 
 func TestOnlyASlowBrokerIsKeptOutOfTheReserve(t *testing.T) {
@@ -26,14 +24,15 @@ func TestOnlyASlowBrokerIsKeptOutOfTheReserve(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), 4*time.Second)
 			defer cancel()
-			r, start := newRound(ctx, New(Options{}), snapshot.Focus{}), time.Now()
+			budget, start := &timeBudget{}, time.Now()
+			budget.reset(ctx)
 			brokers := make([]broker, len(c.waited))
 			for n, waited := range c.waited {
-				r.waited[&brokers[n]] = waited
+				budget.spend(&brokers[n], waited)
 			}
-			require.Equal(t, 2*time.Second, r.deadlineFor(&brokers[0]).Sub(start), name)
+			require.Equal(t, 2*time.Second, budget.deadline(ctx, &brokers[0]).Sub(start), name)
 			time.Sleep(2600 * ms)
-			require.Equal(t, c.want, r.deadlineFor(&brokers[0]).Sub(start), name)
+			require.Equal(t, c.want, budget.deadline(ctx, &brokers[0]).Sub(start), name)
 		})
 	}
 }

@@ -1,4 +1,4 @@
-package main
+package config
 
 import (
 	"log/slog"
@@ -9,20 +9,20 @@ import (
 	sloggokit "github.com/tjhop/slog-gokit"
 )
 
-// loggers are two faces of one log: exporter-toolkit wants slog.
-type loggers struct {
-	kit  log.Logger
-	slog *slog.Logger
+// Loggers are two faces of one log: exporter-toolkit wants slog.
+type Loggers struct {
+	Kit  log.Logger
+	Slog *slog.Logger
 }
 
-func newLoggers(format, least string) loggers {
+func newLoggers(format, least string) Loggers {
 	encode := log.NewLogfmtLogger
 	if format == "json" {
 		encode = log.NewJSONLogger
 	}
 	out := level.NewFilter(encode(log.NewSyncWriter(os.Stderr)), level.Allow(level.ParseDefault(least, level.InfoValue())))
-	return loggers{
-		kit:  log.With(out, slog.TimeKey, log.DefaultTimestampUTC),
-		slog: slog.New(sloggokit.NewGoKitHandler(out, slog.LevelDebug)),
+	return Loggers{
+		Kit:  log.With(out, slog.TimeKey, log.DefaultTimestampUTC),
+		Slog: slog.New(sloggokit.NewGoKitHandler(out, slog.LevelDebug)),
 	}
 }

@@ -1,0 +1,48 @@
+package collector
+
+import (
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"kafka_txn_exporter/internal/diagnosis"
+)
+
+var limitMetrics catalog
+
+var (
+	droppedSeries = limitMetrics.gauge("dropped_series", "Series left out because of the detail limit.")
+	topicUsual    = limitMetrics.gauge("topic_usual_gap_duration_seconds", "The longest usual hold among this topic's partitions that the detail limit left out.", "topic")
+)
+
+// Limit sums up what the detail limit leaves out.
+type Limit struct{ report *diagnosis.Report }
+
+// Describe implements prometheus.Collector.
+func (Limit) Describe(ch chan<- *prometheus.Desc) { limitMetrics.describe(ch) }
+
+// Collect implements prometheus.Collector.
+func (c Limit) Collect(ch chan<- prometheus.Metric) {
+	emit := sendTo(ch)
+	dropped := c.report.Coverage.Unreadable - len(c.report.Coverage.UnreadableNamed)
+	count := func(metric, float64, ...string) { dropped++ }
+	// After a restart, the rules need a usual duration for partitions that Prometheus never saw.
+	longestUsual := map[string]time.Duration{}
+	for _, hold := range c.report.Holds {
+		dropped += max(len(hold.WaitingGroups)-maxWaitingGroups, 0)
+		if hold.Detail == diagnosis.OverLimit {
+			if emitHold(count, hold); hold.Usual.Known {
+				longestUsual[hold.Topic] = max(longestUsual[hold.Topic], hold.Usual.Value)
+			}
+		}
+	}
+	for _, txn := range c.report.Transactions {
+		if txn.Detail == diagnosis.OverLimit {
+			emitTransaction(count, txn)
+		}
+	}
+	emit(droppedSeries, float64(dropped))
+	for topic, usual := range longestUsual {
+		emit.duration(topicUsual, usual, topic)
+	}
+}

@@ -1,0 +1,94 @@
+package collector
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"kafka_txn_exporter/internal/diagnosis"
+)
+
+// maxLabelBytes fits any topic name. Clients can choose ids of 32,767 bytes.
+const maxLabelBytes = 256
+
+type metric struct {
+	desc *prometheus.Desc
+	kind prometheus.ValueType
+}
+
+// catalog lists the metrics of one collector as they are declared, for its Describe.
+type catalog []*prometheus.Desc
+
+func (c *catalog) desc(name, help string, labels ...string) *prometheus.Desc {
+	*c = append(*c, prometheus.NewDesc("kafka_txn_"+name, help, labels, nil))
+	return (*c)[len(*c)-1]
+}
+
+func (c *catalog) gauge(name, help string, labels ...string) metric {
+	return metric{c.desc(name, help, labels...), prometheus.GaugeValue}
+}
+
+func (c *catalog) counter(name, help string, labels ...string) metric {
+	return metric{c.desc(name, help, labels...), prometheus.CounterValue}
+}
+
+func (c *catalog) describe(ch chan<- *prometheus.Desc) {
+	for _, desc := range *c {
+		ch <- desc
+	}
+}
+
+// emitter takes one series. It may change labels.
+type emitter func(m metric, value float64, labels ...string)
+
+func sendTo(ch chan<- prometheus.Metric) emitter {
+	return func(m metric, value float64, labels ...string) {
+		for i, label := range labels {
+			labels[i] = labelText(label)
+		}
+		ch <- prometheus.MustNewConstMetric(m.desc, m.kind, value, labels...)
+	}
+}
+
+// duration is rounded to milliseconds: more digits would be noise that compresses badly.
+func (emit emitter) duration(m metric, d time.Duration, labels ...string) {
+	emit(m, float64(d.Milliseconds())/1000, labels...)
+}
+
+func (emit emitter) durationIfKnown(m metric, d diagnosis.Maybe[time.Duration], labels ...string) {
+	if d.Known {
+		emit.duration(m, d.Value, labels...)
+	}
+}
+
+// presentIf emits a series whose presence is the fact.
+func (emit emitter) presentIf(fact bool, m metric, labels ...string) {
+	if fact {
+		emit(m, 1, labels...)
+	}
+}
+
+// labelText makes a client's name fit for a label. One that must be cut or
+// repaired ends in a hash of the original, so that no two names become one.
+func labelText(name string) string {
+	if len(name) <= maxLabelBytes && utf8.ValidString(name) {
+		return name
+	}
+	hash := sha256.Sum256([]byte(name))
+	suffix := fmt.Sprintf("...%x", hash[:8])
+	return strings.ToValidUTF8(name[:min(len(name), maxLabelBytes-len(suffix))], "") + suffix
+}
+
+func number[T int32 | int64](n T) string { return strconv.FormatInt(int64(n), 10) }
+
+func flag(on bool) float64 {
+	if on {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,77 @@
+package config
+
+import (
+	"errors"
+
+	"github.com/alecthomas/kingpin/v2"
+	"github.com/go-kit/log"
+
+	"kafka_txn_exporter/internal/connection"
+	"kafka_txn_exporter/internal/engine"
+	"kafka_txn_exporter/internal/kafka"
+	"kafka_txn_exporter/internal/probe"
+)
+
+// clusterFlags are those that say which cluster to watch, and how.
+type clusterFlags struct {
+	opts           engine.Options
+	connection     *connection.Flags
+	topics, groups filter
+}
+
+func addClusterFlags(app *kingpin.Application) *clusterFlags {
+	f := &clusterFlags{connection: connection.AddFlags(app), topics: addFilter(app, "topic"), groups: addFilter(app, "group")}
+	read, diagnose := &f.opts.Probe, &f.opts.Diagnosis
+	collect := func(name, help string, enabled *bool) {
+		app.Flag("collector."+name, help).Default("true").BoolVar(enabled)
+	}
+	collect("groups", "Read consumer groups: lag, and who waits behind a hold.", &read.Groups)
+	collect("freshness", "Age each group's oldest unread record.", &diagnose.Freshness)
+	collect("dirty-readers", "Flag groups that read uncommitted records.", &diagnose.DirtyReaders)
+	collect("throughput", "Count produced and consumed offsets, and measure partition skew.", &diagnose.Throughput)
+	collect("replicas", "Ask the followers of stalled partitions how far they are.", &read.Replicas)
+	collect("settings", "Read settings: those that endanger transactions, and the longest timeout.", &read.Settings)
+	app.Flag("freshness.marker-allowance", "Static lag per partition of a transactional topic that counts as caught up.").
+		Default("10").Int64Var(&diagnose.MarkerAllowance)
+	app.Flag("audit.interval", "How often to check access and read settings.").Default("1m").DurationVar(&read.AuditInterval)
+	app.Flag("scrape.timeout", "Longest time for a collection. Prometheus' own timeout shortens it.").Default("10s").DurationVar(&f.opts.Timeout)
+	app.Flag("detail.limit", "Most partitions, and most transactions, that get series of their own.").Default("200").IntVar(&diagnose.DetailLimit)
+	app.Flag("detail.all-transactions", "Give routine transactions series too. Flink makes a new id for each.").BoolVar(&diagnose.AllTransactions)
+	return f
+}
+
+func (f *clusterFlags) load(logger log.Logger) (opts engine.Options, err error) {
+	opts = f.opts
+	if err := validate(opts); err != nil {
+		return opts, err
+	}
+	if opts.Probe.WatchTopic, err = f.topics.compile(); err != nil {
+		return opts, err
+	}
+	if opts.Probe.WatchGroup, err = f.groups.compile(); err != nil {
+		return opts, err
+	}
+	opts.Diagnosis.Filters = f.topics.String()
+
+	f.connection.Logger = logger
+	settings, err := f.connection.Load()
+	opts.Probe.Servers = settings.Servers
+	opts.Probe.Dial = func(addr, clusterID string) probe.Conn {
+		return kafka.NewBroker(addr, clusterID, kafka.Security{TLS: settings.TLS, SASL: settings.SASL})
+	}
+	return opts, err
+}
+
+func validate(opts engine.Options) error {
+	switch {
+	case opts.Timeout <= 0:
+		return errors.New("--scrape.timeout must be above 0")
+	case opts.Probe.AuditInterval <= 0:
+		return errors.New("--audit.interval must be above 0")
+	case opts.Diagnosis.DetailLimit <= 0:
+		return errors.New("--detail.limit must be above 0")
+	case opts.Diagnosis.MarkerAllowance < 0:
+		return errors.New("--freshness.marker-allowance must not be negative")
+	}
+	return nil
+}

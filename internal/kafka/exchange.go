@@ -1,0 +1,94 @@
+package kafka
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/segmentio/kafka-go/protocol"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// OtherClusterError means that an address has reached a broker of another cluster.
+type OtherClusterError struct{ Want, Got string }
+
+func (e OtherClusterError) Error() string {
+	return fmt.Sprintf("it reaches another cluster: the cluster id is %q, not %q", e.Got, e.Want)
+}
+
+// MetadataOf asks for some topics, and creates none. With none, it is the
+// cheapest request that names the cluster and carries a throttle time.
+func MetadataOf(topics ...string) *kmsg.MetadataRequest {
+	req := &kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{}}
+	for _, name := range topics {
+		req.Topics = append(req.Topics, kmsg.MetadataRequestTopic{Topic: &name})
+	}
+	return req
+}
+
+// ClusterID is empty if the server has none.
+func ClusterID(resp *kmsg.MetadataResponse) string {
+	if resp.ClusterID == nil {
+		return ""
+	}
+	return *resp.ClusterID
+}
+
+// exchange borrows one of kafka-go's connections for a request that kmsg encodes.
+type exchange struct {
+	broker *Broker
+	req    kmsg.Request
+	resp   kmsg.Response // nil if the broker serves no usable version
+}
+
+func (e *exchange) ApiKey() protocol.ApiKey { return protocol.ApiKey(e.req.Key()) } //nolint:revive // kafka-go's name
+
+// Broker picks the connection to the Transport's own address.
+func (*exchange) Broker(protocol.Cluster) (protocol.Broker, error) {
+	return protocol.Broker{ID: -1}, nil
+}
+
+func (*exchange) Required(map[protocol.ApiKey]int16) bool { return true }
+
+// RawExchange has each new connection name its cluster first, because an address can change hands at any time.
+func (e *exchange) RawExchange(conn io.ReadWriter) (_ protocol.Message, err error) {
+	if e.req.Key() != int16(kmsg.Metadata) && e.broker.identified.Load() != conn {
+		if _, err := e.broker.send(conn, MetadataOf()); err != nil {
+			return nil, err
+		}
+	}
+	e.resp, err = e.broker.send(conn, e.req)
+	return e, err
+}
+
+var formatter = kmsg.NewRequestFormatter(kmsg.FormatterClientID(clientID))
+
+func (b *Broker) send(conn io.ReadWriter, req kmsg.Request) (kmsg.Response, error) {
+	version, served := b.Version(kmsg.Key(req.Key()))
+	if !served {
+		return nil, nil
+	}
+	req.SetVersion(version)
+	buffer, correlationID := buffers.Get().(*[]byte), ownCorrelationID()
+	defer buffers.Put(buffer)
+	*buffer = formatter.AppendRequest((*buffer)[:0], req, correlationID)
+	if _, err := conn.Write(*buffer); err != nil {
+		return nil, err
+	}
+	frame, err := readFrame(conn, (*buffer)[:0], correlationID, MaxReplyBytes)
+	if err != nil {
+		return nil, err
+	}
+	*buffer = frame
+	resp := req.ResponseKind()
+	if err := decode(resp, frame); err != nil {
+		return nil, err
+	}
+	b.observe(resp)
+	if metadata, ok := resp.(*kmsg.MetadataResponse); ok {
+		if id := ClusterID(metadata); b.clusterID != "" && id != b.clusterID {
+			return nil, OtherClusterError{Want: b.clusterID, Got: id}
+		}
+		b.identified.Store(conn)
+	}
+	return resp, nil
+}

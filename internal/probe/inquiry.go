@@ -1,0 +1,150 @@
+package probe
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafka_txn_exporter/internal/snapshot"
+)
+
+// inquirer gathers what the diagnosis needs to prove a hang.
+type inquirer struct {
+	cluster   *cluster
+	producers *producerReader
+	madeUpIDs []string // one that hashes to each partition of the state log
+}
+
+// inquire reads a snapshot.Inquiry about the blockers that no listed transaction covers.
+func (q *inquirer) inquire(ctx context.Context, snap *snapshot.Snapshot, focus snapshot.Focus) error {
+	blockers, err := q.stillOpen(ctx, snap, maps.Collect(snap.Unclaimed))
+	if len(blockers) == 0 || len(snap.Coordinators.Listed) == 0 && len(focus.Owners) == 0 {
+		return err
+	}
+	partitions, topics := slices.Sorted(maps.Keys(blockers)), []string{snapshot.StateTopic}
+	byTopic(snap.Layout, partitions, func(topic snapshot.Topic, _ []snapshot.Index) { topics = append(topics, topic.Name) })
+
+	inquiry, errs := &snap.Inquiry, []error{err}
+	inquiry.ViewsBefore, err = q.cluster.views(ctx, topics)
+	if errs = append(errs, err); !q.findStateLog(inquiry.ViewsBefore) {
+		return errors.Join(errs...)
+	}
+	inquiry.Answers, err = q.askCoordinators(ctx, snap, blockers, focus.Owners)
+	errs = append(errs, err)
+	inquiry.ProducersAfter, inquiry.StillLed = map[snapshot.Index][]snapshot.Producer{}, map[snapshot.Index]bool{}
+	described, err := q.producers.describe(ctx, snap, partitions)
+	errs = append(errs, err)
+	for _, p := range described {
+		inquiry.ProducersAfter[p.index] = p.transactional
+	}
+	errs = append(errs, q.cluster.readEnd(ctx, snap.Layout, partitions, lastStable, func(i snapshot.Index, _ int64) { inquiry.StillLed[i] = true }))
+	inquiry.ViewsAfter, err = q.cluster.views(ctx, topics)
+	return errors.Join(append(errs, err)...)
+}
+
+// stillOpen spares the brokers an inquiry into nearly every blocker: its transaction has just ended between two requests.
+func (q *inquirer) stillOpen(ctx context.Context, snap *snapshot.Snapshot, blockers map[snapshot.Index]snapshot.Producer) (map[snapshot.Index]snapshot.Producer, error) {
+	described, err := q.producers.describe(ctx, snap, slices.Collect(maps.Keys(blockers)))
+	open := map[snapshot.Index]snapshot.Producer{}
+	for _, p := range described {
+		if blocker := blockers[p.index]; slices.ContainsFunc(p.transactional, blocker.Same) {
+			open[p.index] = blocker
+		} else {
+			snap.Held[p.index].Released = true
+		}
+	}
+	return open, err
+}
+
+// findStateLog reports whether a broker shows a state log, and makes up an id for each of its partitions.
+func (q *inquirer) findStateLog(views map[int32]snapshot.View) bool {
+	size := 0
+	for _, view := range views {
+		size = max(size, len(view[snapshot.StateTopic].Partitions))
+	}
+	if size != len(q.cluster.metadata.stateLog) {
+		q.cluster.metadata.outdate()
+	}
+	if size != len(q.madeUpIDs) {
+		q.madeUpIDs = make([]string, size)
+		for missing := size; missing > 0; {
+			id := madeUpName()
+			if home := snapshot.HomePartition(id, size); q.madeUpIDs[home] == "" {
+				q.madeUpIDs[home] = id
+				missing--
+			}
+		}
+	}
+	return size > 0
+}
+
+func madeUpName() string { return "kafka_txn_exporter-probe-" + rand.Text() }
+
+func (q *inquirer) askCoordinators(ctx context.Context, snap *snapshot.Snapshot, blockers map[snapshot.Index]snapshot.Producer, owners map[int64]string) (map[int32]snapshot.Answer, error) {
+	var producerIDs []int64
+	var knownIDs []string
+	for _, blocker := range blockers {
+		producerIDs = append(producerIDs, blocker.ID)
+		if id, known := owners[blocker.ID]; known {
+			knownIDs = append(knownIDs, id)
+		}
+	}
+	producerIDs = slices.Compact(slices.Sorted(slices.Values(producerIDs)))
+	brokers := answering(q.cluster.members)
+	replies, err := fromEach(brokers, func(b *broker) (answer snapshot.Answer, err error) {
+		ids, errs := slices.Clone(knownIDs), make([]error, 5)
+		// Only a broker that was due for a listing gets a second. The others can still describe a known id.
+		if slices.Contains(snap.Coordinators.Listed, b.id) {
+			answer.NoAuthorizer, errs[0] = b.lacksAuthorizer(ctx)
+			if answer.NoAuthorizer {
+				answer.CoordinatesBefore, errs[1] = q.coordinated(ctx, b)
+			}
+			answer.Listed, errs[2] = listProducers(ctx, b, producerIDs)
+			ids = slices.AppendSeq(ids, maps.Values(answer.Listed))
+		}
+		var described descriptions
+		described, errs[3] = describe(ctx, b, ids)
+		answer.Described = described.found
+		if len(answer.CoordinatesBefore) > 0 {
+			answer.CoordinatesAfter, errs[4] = q.coordinated(ctx, b)
+		}
+		return answer, errors.Join(errs...)
+	})
+	answers := make(map[int32]snapshot.Answer, len(brokers))
+	for n, b := range brokers {
+		answers[b.id] = replies[n]
+	}
+	return answers, err
+}
+
+// coordinated finds the partitions of the state log that a broker acts as the coordinator of. Only then
+// does it say that a made-up id is not found. It can lead a partition for many seconds before that.
+func (q *inquirer) coordinated(ctx context.Context, b *broker) (partitions []int32, err error) {
+	described, err := describe(ctx, b, q.madeUpIDs)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range described.gone {
+		partitions = append(partitions, snapshot.HomePartition(id, len(q.madeUpIDs)))
+	}
+	return partitions, nil
+}
+
+// listProducers finds the transactional ids of some producer ids, whatever their state.
+func listProducers(ctx context.Context, b *broker, producerIDs []int64) (map[int64]string, error) {
+	req := kmsg.NewPtrListTransactionsRequest()
+	req.ProducerIDFilters = producerIDs
+	listed, err := list(ctx, b, req)
+	if err != nil {
+		return nil, err
+	}
+	ids := make(map[int64]string, len(listed))
+	for _, txn := range listed {
+		ids[txn.ProducerID] = txn.TransactionalID
+	}
+	return ids, nil
+}

@@ -1,0 +1,69 @@
+package scripttest
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafka_txn_exporter/internal/kafka"
+	"kafka_txn_exporter/internal/probe"
+)
+
+// ErrRefused is the error of a broker that cannot be reached.
+var ErrRefused = errors.New("connection refused")
+
+// Request is what a broker is about to answer.
+type Request struct {
+	Broker int32
+	kmsg.Request
+}
+
+// Is reports whether the request is of this kind.
+func (r Request) Is(key kmsg.Key) bool { return r.Key() == int16(key) }
+
+// ProbeOptions have a probe watch Topic on this cluster.
+func (c *Cluster) ProbeOptions() probe.Options {
+	opts := probe.Options{WatchTopic: func(name string) bool { return name == Topic }, Settings: true, AuditInterval: time.Minute}
+	byAddr := map[string]int32{}
+	for id := range c.Brokers {
+		opts.Servers, byAddr[Addr(id)] = append(opts.Servers, Addr(id)), int32(id)
+	}
+	opts.Dial = func(addr, clusterID string) probe.Conn { return conn{c, byAddr[addr], clusterID} }
+	return opts
+}
+
+type conn struct {
+	*Cluster
+	broker int32
+	wantID string
+}
+
+func (conn) Version(kmsg.Key) (int16, bool) { return 0, true }
+func (conn) Throttle() time.Duration        { return 0 }
+func (conn) Close()                         {}
+
+func (c conn) Request(ctx context.Context, req kmsg.Request) (kmsg.Response, error) {
+	if c.Latency != nil {
+		deadline, _ := ctx.Deadline()
+		latency := c.Latency(Request{c.broker, req})
+		if time.Sleep(min(latency, time.Until(deadline))); !time.Now().Before(deadline) {
+			return nil, kafka.ErrNoAnswer
+		}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.BeforeRequest != nil {
+		if err := c.BeforeRequest(Request{c.broker, req}); err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case c.Brokers[c.broker].Unreachable:
+		return nil, ErrRefused
+	case c.wantID != "" && c.wantID != c.ID:
+		return nil, kafka.OtherClusterError{Want: c.wantID, Got: c.ID}
+	}
+	return node{c.Cluster, c.Brokers[c.broker], c.broker}.answer(req), nil
+}
