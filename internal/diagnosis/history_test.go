@@ -4,6 +4,8 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kmsg"
+
 	"kafka_txn_exporter/internal/scripttest"
 	"kafka_txn_exporter/internal/snapshot"
 )
@@ -20,6 +22,8 @@ type history struct {
 	stuck          map[string]bool               // ids that stay in a Prepare state
 	lastProducerID int64
 	aclChangedAt   time.Time
+	refusing       map[int32]kmsg.Key // the brokers that fail one kind of request
+	awayFrom       map[int]int32      // the state partitions that dodge a listing, and the broker that each has left
 }
 
 type openTransaction struct {
@@ -34,6 +38,7 @@ func newHistory(seed uint64) *history {
 	h := &history{
 		world: &world{Cluster: scripttest.New(historyBrokers, 2+random.IntN(2), historyPartitions, historyStatePartitions)},
 		Rand:  random, seed: seed, troubleOneIn: 2 << random.IntN(5), liveSince: map[openTransaction]time.Time{}, stuck: map[string]bool{},
+		refusing: map[int32]kmsg.Key{}, awayFrom: map[int]int32{},
 	}
 	h.Authorizer, h.NoStateLog, h.ActsBeforeItShows = h.IntN(3) == 0, h.IntN(20) == 0, h.IntN(4) == 0
 	h.Brokers[0].Skew = []time.Duration{0, 10 * time.Minute, -10 * time.Minute}[h.IntN(3)]
@@ -59,15 +64,37 @@ func newHistory(seed uint64) *history {
 		}
 		return time.Duration(1 + latencies[req.Broker].Int64N(int64(10*time.Millisecond)))
 	}
-	failOneIn := 8 << h.IntN(6)
-	h.BeforeRequest = func(scripttest.Request) error {
-		if h.act(); h.IntN(failOneIn) == 0 {
+	failOneIn, dodging := 8<<h.IntN(6), h.IntN(6) == 0
+	h.BeforeRequest = func(req scripttest.Request) error {
+		if h.act(); dodging {
+			h.dodgeListing(req)
+		}
+		if key, refusing := h.refusing[req.Broker]; refusing && req.Is(key) || h.IntN(failOneIn) == 0 {
 			return scripttest.ErrRefused
 		}
 		return nil
 	}
 	h.restart()
 	return h
+}
+
+// dodgeListing moves coordinators away just before their broker lists, and back before one of its next requests.
+func (h *history) dodgeListing(req scripttest.Request) {
+	for n := range historyStatePartitions {
+		p := scripttest.StatePartition(n)
+		if from, away := h.awayFrom[n]; away && from == req.Broker && h.IntN(3) > 0 {
+			for range historyBrokers {
+				if h.Leader(p) != from {
+					h.Rotate(p)
+				}
+			}
+			h.Phases[n] = scripttest.Coordinating
+			delete(h.awayFrom, n)
+		} else if req.Is(kmsg.ListTransactions) && h.Leader(p) == req.Broker {
+			h.Rotate(p)
+			h.awayFrom[n] = req.Broker
+		}
+	}
 }
 
 func (h *history) pause() time.Duration {
@@ -77,6 +104,9 @@ func (h *history) pause() time.Duration {
 func (h *history) act() {
 	if h.IntN(h.troubleOneIn) == 0 {
 		h.troubles[h.IntN(len(h.troubles))]()
+		if id := h.anyID(); !h.stuck[id] && h.IntN(3) == 0 { // Whoever was left behind misses this.
+			h.End(id, true)
+		}
 	}
 	id, p := h.anyID(), h.IntN(historyPartitions)
 	switch h.IntN(24) {
@@ -116,7 +146,11 @@ func (h *history) register(id string) {
 	h.Register(id, h.lastProducerID, time.Minute)
 }
 
-func (h *history) recover() { h.Recover(h.Int32N(historyBrokers)) }
+func (h *history) recover() {
+	broker := h.Int32N(historyBrokers)
+	h.Recover(broker)
+	delete(h.refusing, broker)
+}
 
 func (h *history) load() {
 	n := h.IntN(historyStatePartitions)
@@ -151,6 +185,10 @@ func (h *history) allTroubles() []func() {
 		func() { h.Rotate(h.anyPartition()); h.load() },
 		func() { h.FallBehind(h.anyPartition(), h.Int32N(historyBrokers)) },
 		func() { h.anyBroker().Unreachable = true },
+		func() {
+			keys := []kmsg.Key{kmsg.Metadata, kmsg.ListTransactions, kmsg.DescribeTransactions, kmsg.DescribeProducers}
+			h.refusing[h.Int32N(historyBrokers)] = keys[h.IntN(len(keys))]
+		},
 		func() { // retention
 			log := &h.Logs[h.IntN(historyPartitions)]
 			log.Start = log.LSO() + (log.End-log.LSO())/2

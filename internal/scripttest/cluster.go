@@ -122,9 +122,16 @@ func (c *Cluster) Leader(p snapshot.Partition) int32 { return c.truth.placements
 func (c *Cluster) Publish() {
 	for _, b := range c.Brokers {
 		if !b.Lagging {
-			b.acts, b.shows = c.truth, c.truth
+			b.hear(c.truth)
 		}
 	}
+}
+
+func (b *Broker) hear(truth metadata) {
+	if b.acts.topicID != truth.topicID {
+		clear(b.staleLogs)
+	}
+	b.acts, b.shows = truth, truth
 }
 
 func (c *Cluster) place(p snapshot.Partition, to placement) {
@@ -151,7 +158,7 @@ func (c *Cluster) Rotate(p snapshot.Partition) {
 		delete(successor.staleTxns, p.Number)
 		c.Phases[p.Number] = Elected
 	}
-	successor.acts, successor.shows = c.truth, c.truth
+	successor.hear(c.truth)
 	c.Publish()
 	if c.ActsBeforeItShows {
 		for _, b := range c.Brokers {
