@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/testutil"
+	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
 	"github.com/prometheus/common/expfmt"
 	"github.com/stretchr/testify/require"
 
@@ -23,13 +23,10 @@ const golden = "testdata/everything.prom"
 
 var update = goflag.Bool("update", false, "rewrite "+golden)
 
-// text renders a report through a pedantic registry, and lints it as promtool does.
+// text renders a report through a pedantic registry.
 func text(t *testing.T, report *diagnosis.Report) string {
 	registry := prometheus.NewPedanticRegistry()
 	registry.MustRegister(All(report)...)
-	problems, err := testutil.GatherAndLint(registry)
-	require.NoError(t, err)
-	require.Empty(t, problems)
 	families, err := registry.Gather()
 	require.NoError(t, err)
 	var page strings.Builder
@@ -44,9 +41,11 @@ func some[T any](value T) diagnosis.Maybe[T] { return diagnosis.Maybe[T]{Value: 
 
 // TestEverything renders a page that has every metric, which the other tests take as the list of them.
 func TestEverything(t *testing.T) {
-	first := snapshot.Partition{Topic: "orders"}
+	first, deadline := snapshot.Partition{Topic: "orders"}, time.Unix(1_800_000_000, 0)
 	report := &diagnosis.Report{
-		Interval: 5 * time.Second,
+		Interval: 5 * time.Second, Watching: time.Hour,
+		Undecided:      diagnosis.Undecided{Partitions: []snapshot.Partition{{Topic: "orders", Number: 2}}, Coordinators: []diagnosis.Maybe[int32]{some[int32](7)}},
+		HeldPartitions: []diagnosis.HeldPartitions{{Application: "writer", Topic: "orders", Count: 1}},
 		Coverage: diagnosis.Coverage{
 			Reached: true, Up: true, Listed: true, Scope: "abc .*", Brokers: []snapshot.Broker{{ID: 1, Addr: "kafka-1:9092", Up: true}, {ID: 2, Addr: "kafka-2:9092"}},
 			Partitions: 3, Unreadable: 1, UnreadableNamed: []snapshot.Partition{{Topic: "orders", Number: 2}},
@@ -56,15 +55,16 @@ func TestEverything(t *testing.T) {
 		},
 		Holds: []*diagnosis.Hold{{
 			Partition: first, Offsets: snapshot.Offsets{LSO: 10, HW: 15, LEO: 17, Readable: true}, Cause: diagnosis.Replication,
-			Notable: true, ProbablyHanging: true, Detail: diagnosis.Detailed,
-			Blocker:  diagnosis.Blocker{TransactionalID: "writer", Producer: some(snapshot.Producer{ID: 7, StartOffset: 10}), Timeout: some(time.Minute)},
+			Notable: true, ProbablyHanging: true, Deadline: some(deadline), Detail: diagnosis.Detailed,
+			Blocker:  diagnosis.Blocker{TransactionalID: "writer-0", Application: "writer", Producer: some(snapshot.Producer{ID: 7, StartOffset: 10}), Timeout: some(time.Minute)},
 			Duration: 45 * time.Second, Verified: 40 * time.Second, Usual: some(2 * time.Second), Stalled: some(20 * time.Second),
 			Followers: []snapshot.Follower{{Broker: 3, LEO: 15, Read: true}, {Broker: 2}}, WaitingGroups: []string{"billing"},
 		}, {
 			Partition: snapshot.Partition{Topic: "orders", Number: 1}, Usual: some(3 * time.Second), Detail: diagnosis.OverLimit,
 		}},
 		Transactions: []diagnosis.Transaction{{
-			ID: "writer", State: snapshot.PrepareCommit, Seen: true, Watched: true, Notable: true, Detail: diagnosis.Detailed, Anchor: some(first),
+			ID: "writer-0", Application: "writer", StatePartition: some[int32](3), State: snapshot.PrepareCommit, Deadline: deadline,
+			Seen: true, Watched: true, Notable: true, Detail: diagnosis.Detailed, Anchor: some(first),
 			Age: 45 * time.Second, Verified: 40 * time.Second, Timeout: time.Minute, Idle: some(30 * time.Second), Completing: some(25 * time.Second),
 		}, {
 			ID: "routine", State: snapshot.Ongoing, Seen: true, Watched: true,
@@ -84,6 +84,10 @@ func TestEverything(t *testing.T) {
 		require.NoError(t, os.WriteFile(golden, []byte(page), 0o644))
 	}
 	require.Equal(t, read(t, golden), page)
+
+	problems, err := promlint.New(strings.NewReader(page)).Lint()
+	require.NoError(t, err)
+	require.Empty(t, problems)
 }
 
 func read(t *testing.T, path string) string {

@@ -15,14 +15,17 @@ var (
 	up                   = coverageMetrics.gauge("up", "Whether some broker answered.")
 	brokerUp             = coverageMetrics.gauge("broker_up", "Whether this broker answered.", "broker")
 	brokerInfo           = coverageMetrics.gauge("broker_info", "The address that this broker advertises.", "broker", "address")
-	scopeInfo            = coverageMetrics.gauge("scope_info", "The Kafka cluster id and the topic filters. Replicas share a scope.", "scope")
-	scrapeInterval       = coverageMetrics.gauge("scrape_interval_seconds", "The usual time between collections, as measured.")
+	scopeInfo            = coverageMetrics.gauge("scope_info", "The Kafka cluster id and the filters. Replicas share a scope.", "scope")
+	scrapeInterval       = coverageMetrics.gauge("scrape_interval_seconds", "The usual time between Prometheus' scrapes, as measured.")
 	collectorSuccess     = coverageMetrics.gauge("collector_success", "Whether this collector saw all that it needs.", "collector")
 	collectorDuration    = coverageMetrics.gauge("collector_duration_seconds", "Time that this collector took.", "collector")
 	collectorUnavailable = coverageMetrics.gauge("collector_unavailable", "Present while this collector lacks an ACL or a newer Kafka.", "collector", "reason")
 	watchedPartitions    = coverageMetrics.gauge("watched_partitions", "Partitions that pass the topic filters.")
 	unreadablePartitions = coverageMetrics.gauge("unreadable_partitions", "Watched partitions whose offsets could not be read.")
 	partitionUnreadable  = coverageMetrics.gauge("partition_unreadable", "Present while this partition's offsets cannot be read.", "topic", "partition")
+	watching             = coverageMetrics.gauge("watching_seconds", "Time since this process first reached the cluster.")
+	partitionUndecided   = coverageMetrics.gauge("partition_undecided", "Present while an unreadable partition was held when last read, or has never been read.", "topic", "partition")
+	coordinatorUndecided = coverageMetrics.gauge("coordinator_undecided", "Present until this partition of the state log has had its transactions listed once.", "state_partition")
 	hangProofAvailable   = coverageMetrics.gauge("hang_proof_available", "Whether a hang can be proven on this ground on this cluster.", "ground")
 )
 
@@ -63,8 +66,15 @@ func (c Coverage) Collect(ch chan<- prometheus.Metric) {
 	emit(watchedPartitions, float64(coverage.Partitions))
 	if coverage.Reached {
 		emit(unreadablePartitions, float64(coverage.Unreadable))
+		emit.duration(watching, c.report.Watching)
 	}
 	for _, p := range coverage.UnreadableNamed {
 		emit(partitionUnreadable, 1, p.Topic, number(p.Number))
+	}
+	for _, p := range c.report.Undecided.Partitions {
+		emit(partitionUndecided, 1, p.Topic, number(p.Number))
+	}
+	for _, statePartition := range c.report.Undecided.Coordinators {
+		emit(coordinatorUndecided, 1, numberIfKnown(statePartition))
 	}
 }

@@ -31,14 +31,20 @@ func (c Limit) Collect(ch chan<- prometheus.Metric) {
 	for _, hold := range c.report.Holds {
 		dropped += max(len(hold.WaitingGroups)-maxWaitingGroups, 0)
 		if hold.Detail == diagnosis.OverLimit {
-			if emitHold(count, hold); hold.Usual.Known {
+			traceHold(count, hold)
+		}
+		if hold.Detail != diagnosis.Detailed {
+			if detailHold(count, hold); hold.Usual.Known {
 				longestUsual[hold.Topic] = max(longestUsual[hold.Topic], hold.Usual.Value)
 			}
 		}
 	}
 	for _, txn := range c.report.Transactions {
 		if txn.Detail == diagnosis.OverLimit {
-			emitTransaction(count, txn)
+			traceTransaction(count, txn)
+		}
+		if txn.Detail == diagnosis.OverLimit || txn.Detail == diagnosis.Traced {
+			detailTransaction(count, txn)
 		}
 	}
 	emit(droppedSeries, float64(dropped))

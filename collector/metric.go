@@ -86,6 +86,14 @@ func labelText(name string) string {
 
 func number[T int32 | int64](n T) string { return strconv.FormatInt(int64(n), 10) }
 
+// numberIfKnown is a label value.
+func numberIfKnown(n diagnosis.Maybe[int32]) string {
+	if !n.Known {
+		return ""
+	}
+	return number(n.Value)
+}
+
 func flag(on bool) float64 {
 	if on {
 		return 1

@@ -23,9 +23,11 @@ var (
 	gapDuration      = partitionGauge("gap_duration_seconds", "How long the same blocker has held the partition.")
 	usualGapDuration = partitionGauge("usual_gap_duration_seconds", "How long holds on this partition usually last.")
 
-	blockerInfo     = partitionGauge("blocker_info", "What holds the partition, and why.", "cause", "transactional_id", "producer_id", "start_offset")
+	blockerInfo     = partitionGauge("blocker_info", "What holds the partition, and why.", "cause", "application", "transactional_id", "producer_id", "start_offset")
 	verifiedGap     = partitionGauge("verified_gap_duration_seconds", "The gap duration, leaving out time from unverified clocks and outages.")
 	blockerTimeout  = partitionGauge("blocker_timeout_seconds", "The last known timeout of the transaction that holds the partition.")
+	blockerHeld     = partitionGauge("blocker_held_seconds", "The verified gap duration, by the application that holds the partition.", "application")
+	blockerDeadline = partitionGauge("blocker_deadline_timestamp_seconds", "When the broker aborts the transaction that holds the partition.")
 	probablyHanging = partitionGauge("probably_hanging", "Present once a hold that nothing explains has outlasted transaction.max.timeout.ms.")
 	waitingGroup    = partitionGauge("waiting_group_info", "A consumer group that waits behind this hold.", "consumergroup")
 
@@ -44,16 +46,25 @@ func (Partitions) Describe(ch chan<- *prometheus.Desc) { partitionMetrics.descri
 func (c Partitions) Collect(ch chan<- prometheus.Metric) {
 	emit := sendTo(ch)
 	for _, hold := range c.report.Holds {
+		if hold.Detail != diagnosis.OverLimit {
+			traceHold(emit, hold)
+		}
 		if hold.Detail == diagnosis.Detailed {
-			emitHold(emit, hold)
+			detailHold(emit, hold)
 		}
 	}
 }
 
-func emitHold(emit emitter, hold *diagnosis.Hold) {
+// traceHold emits what tells the rules that the hold goes on.
+func traceHold(emit emitter, hold *diagnosis.Hold) {
+	if hold.Offsets.Readable {
+		emit(lastStableOffset, float64(hold.Offsets.LSO), hold.Topic, number(hold.Number))
+	}
+}
+
+func detailHold(emit emitter, hold *diagnosis.Hold) {
 	topic, partition := hold.Topic, number(hold.Number)
 	if o := hold.Offsets; o.Readable {
-		emit(lastStableOffset, float64(o.LSO), topic, partition)
 		emit(highWatermark, float64(o.HW), topic, partition)
 		emit(logEndOffset, float64(o.LEO), topic, partition)
 		emit(gapOffsets, float64(o.LEO-o.LSO), topic, partition)
@@ -69,7 +80,11 @@ func emitHold(emit emitter, hold *diagnosis.Hold) {
 		}
 		emit.duration(verifiedGap, hold.Verified, topic, partition)
 		emit.durationIfKnown(blockerTimeout, hold.Blocker.Timeout, topic, partition)
-		emit(blockerInfo, 1, topic, partition, string(hold.Cause), hold.Blocker.TransactionalID, producerID, startOffset)
+		emit(blockerInfo, 1, topic, partition, string(hold.Cause), hold.Blocker.Application, hold.Blocker.TransactionalID, producerID, startOffset)
+		emit.duration(blockerHeld, hold.Verified, topic, partition, hold.Blocker.Application)
+		if hold.Deadline.Known {
+			emit(blockerDeadline, float64(hold.Deadline.Value.Unix()), topic, partition)
+		}
 		emit.presentIf(hold.ProbablyHanging, probablyHanging, topic, partition)
 	}
 	for _, group := range hold.WaitingGroups[:min(len(hold.WaitingGroups), maxWaitingGroups)] {

@@ -13,7 +13,7 @@ import (
 var transactionMetrics catalog
 
 func transactionGauge(name, help string, more ...string) metric {
-	return transactionMetrics.gauge("transaction_"+name, help, append([]string{"transactional_id"}, more...)...)
+	return transactionMetrics.gauge("transaction_"+name, help, append([]string{"transactional_id", "application"}, more...)...)
 }
 
 var (
@@ -25,6 +25,8 @@ var (
 	age             = transactionGauge("age_seconds", "Time since the transaction began.")
 	verifiedAge     = transactionGauge("verified_age_seconds", "The age, leaving out time from unverified clocks and outages.")
 	timeout         = transactionGauge("timeout_seconds", "The age at which the coordinator aborts the transaction.")
+	deadline        = transactionGauge("deadline_timestamp_seconds", "When the coordinator aborts the transaction.")
+	coordinatorInfo = transactionGauge("coordinator_info", "The partition of the state log that has the transaction.", "state_partition")
 	timeoutRatio    = transactionGauge("timeout_ratio", "Age divided by timeout.")
 	idle            = transactionGauge("idle_seconds", "Time since the transaction was last seen to write.")
 	completing      = transactionGauge("completing_seconds", "Time since the transaction was first seen in a Prepare state.")
@@ -46,8 +48,11 @@ func (c Transactions) Collect(ch chan<- prometheus.Metric) {
 			open[txn.State]++
 			oldest = max(oldest, txn.Age)
 		}
+		if txn.Detail == diagnosis.Detailed || txn.Detail == diagnosis.Traced {
+			traceTransaction(emit, txn)
+		}
 		if txn.Detail == diagnosis.Detailed {
-			emitTransaction(emit, txn)
+			detailTransaction(emit, txn)
 		}
 	}
 	emit.duration(listingPause, c.report.Coverage.ListingPause)
@@ -59,16 +64,23 @@ func (c Transactions) Collect(ch chan<- prometheus.Metric) {
 	}
 }
 
-func emitTransaction(emit emitter, txn diagnosis.Transaction) {
-	emit.duration(age, txn.Age, txn.ID)
-	emit.duration(verifiedAge, txn.Verified, txn.ID)
-	emit.duration(timeout, txn.Timeout, txn.ID)
-	emit(timeoutRatio, math.Round(txn.Ratio()*1e6)/1e6, txn.ID)
-	emit.durationIfKnown(idle, txn.Idle, txn.ID)
-	emit.durationIfKnown(completing, txn.Completing, txn.ID)
+// traceTransaction emits what tells the rules that the transaction goes on.
+func traceTransaction(emit emitter, txn diagnosis.Transaction) {
+	emit.duration(age, txn.Age, txn.ID, txn.Application)
+	emit(coordinatorInfo, 1, txn.ID, txn.Application, numberIfKnown(txn.StatePartition))
+}
+
+func detailTransaction(emit emitter, txn diagnosis.Transaction) {
+	id, application := txn.ID, txn.Application
+	emit.duration(verifiedAge, txn.Verified, id, application)
+	emit.duration(timeout, txn.Timeout, id, application)
+	emit(deadline, float64(txn.Deadline.Unix()), id, application)
+	emit(timeoutRatio, math.Round(txn.Ratio()*1e6)/1e6, id, application)
+	emit.durationIfKnown(idle, txn.Idle, id, application)
+	emit.durationIfKnown(completing, txn.Completing, id, application)
 	var partition string
 	if txn.Anchor.Known {
 		partition = number(txn.Anchor.Value.Number)
 	}
-	emit(transactionInfo, 1, txn.ID, string(txn.State), txn.Anchor.Value.Topic, partition)
+	emit(transactionInfo, 1, id, application, string(txn.State), txn.Anchor.Value.Topic, partition)
 }

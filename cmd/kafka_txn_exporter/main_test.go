@@ -65,6 +65,8 @@ func TestBadInputGetsOneClearLine(t *testing.T) {
 		"--kafka.server=host:port":    "host:port",
 		"--web.listen-address=nohost": "nohost",
 		"--web.telemetry-path={":      "--web.telemetry-path",
+		"--application.pattern=(":     "--application.pattern",
+		"--application.pattern=^job":  "needs a group",
 		"--scrape.timeout=0s":         "--scrape.timeout",
 		"--log.level=loud":            "loud",
 	} {
@@ -135,6 +137,20 @@ func TestFiltersNeverMakeAHang(t *testing.T) {
 	})
 	page := watch(t, heldCluster(t), "--topic.filter=typo").Scrape()
 	require.Zero(t, page.Value("collector_success", "collector", "offsets"), "watching nothing is not health")
+}
+
+func TestPatternsNameApplicationsAndGroupFiltersMakeShards(t *testing.T) {
+	cluster := kafkatest.StartFake(t, 1, kfake.SeedTopics(2, "t"))
+	cluster.Producer("team.billing.7f-0", time.Minute).Open("t", 0)
+	cluster.Producer("click-sessions-3-1077", time.Minute).Open("t", 1)
+	exporter := watch(t, cluster, `--application.pattern=^team\.(\w+)`, "--group.filter=^a")
+	page := exporter.Until(10*time.Second, func(page exportertest.Page) bool { return len(page.Find(blocker)) == 2 })
+	for _, application := range []string{"billing", "click-sessions"} {
+		require.True(t, page.Has(blocker, "application", application))
+		require.True(t, page.Has("transaction_age_seconds", "application", application))
+		require.EqualValues(t, 1, page.Value("application_held_partitions", "application", application))
+	}
+	require.Equal(t, "kfake .* groups ^a", page.Label("scope", "scope_info"))
 }
 
 func TestEachExtraCollectorCanBeTurnedOff(t *testing.T) {

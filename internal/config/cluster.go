@@ -2,6 +2,8 @@ package config
 
 import (
 	"errors"
+	"fmt"
+	"regexp"
 
 	"github.com/alecthomas/kingpin/v2"
 	"github.com/go-kit/log"
@@ -17,6 +19,7 @@ type clusterFlags struct {
 	opts           engine.Options
 	connection     *connection.Flags
 	topics, groups filter
+	patterns       []string
 }
 
 func addClusterFlags(app *kingpin.Application) *clusterFlags {
@@ -31,11 +34,13 @@ func addClusterFlags(app *kingpin.Application) *clusterFlags {
 	collect("throughput", "Count produced and consumed offsets, and measure partition skew.", &diagnose.Throughput)
 	collect("replicas", "Ask the followers of stalled partitions how far they are.", &read.Replicas)
 	collect("settings", "Read settings: those that endanger transactions, and the longest timeout.", &read.Settings)
+	app.Flag("application.pattern", "Regex whose first group is the application of a transactional id. Repeatable; the first match wins. Default: the id without its generated tail.").
+		PlaceHolder("REGEX").StringsVar(&f.patterns)
 	app.Flag("freshness.marker-allowance", "Static lag per partition of a transactional topic that counts as caught up.").
 		Default("10").Int64Var(&diagnose.MarkerAllowance)
 	app.Flag("audit.interval", "How often to check access and read settings.").Default("1m").DurationVar(&read.AuditInterval)
 	app.Flag("scrape.timeout", "Longest time for a collection. Prometheus' own timeout shortens it.").Default("10s").DurationVar(&f.opts.Timeout)
-	app.Flag("detail.limit", "Most partitions, and most transactions, that get series of their own.").Default("200").IntVar(&diagnose.DetailLimit)
+	app.Flag("detail.limit", "Most partitions, and most transactions, that get series of their own. Each incident gets some beyond it.").Default("200").IntVar(&diagnose.DetailLimit)
 	app.Flag("detail.all-transactions", "Give routine transactions series too. Flink makes a new id for each.").BoolVar(&diagnose.AllTransactions)
 	return f
 }
@@ -51,7 +56,12 @@ func (f *clusterFlags) load(logger log.Logger) (opts engine.Options, err error) 
 	if opts.Probe.WatchGroup, err = f.groups.compile(); err != nil {
 		return opts, err
 	}
-	opts.Diagnosis.Filters = f.topics.String()
+	if opts.Diagnosis.Filters = f.topics.String(); f.groups.String() != everything {
+		opts.Diagnosis.Filters += " groups " + f.groups.String()
+	}
+	if opts.Diagnosis.ApplicationPatterns, err = compilePatterns(f.patterns); err != nil {
+		return opts, err
+	}
 
 	f.connection.Logger = logger
 	settings, err := f.connection.Load()
@@ -60,6 +70,20 @@ func (f *clusterFlags) load(logger log.Logger) (opts engine.Options, err error) 
 		return kafka.NewBroker(addr, clusterID, kafka.Security{TLS: settings.TLS, SASL: settings.SASL})
 	}
 	return opts, err
+}
+
+func compilePatterns(patterns []string) (compiled []*regexp.Regexp, err error) {
+	for _, text := range patterns {
+		pattern, err := regexp.Compile(text)
+		if err != nil {
+			return nil, fmt.Errorf("--application.pattern: %w", err)
+		}
+		if pattern.NumSubexp() == 0 {
+			return nil, fmt.Errorf("--application.pattern: %#q needs a group in parentheses, for the application's name", text)
+		}
+		compiled = append(compiled, pattern)
+	}
+	return compiled, nil
 }
 
 func validate(opts engine.Options) error {

@@ -1,30 +1,153 @@
 package diagnosis
 
+import (
+	"cmp"
+	"slices"
+)
+
+// LargeGap is the default of KafkaTxnGapLarge, which the detail limit must not hide. A test holds the two equal.
+const LargeGap = 100_000
+
 // Detail says whether a hold or a transaction gets series of its own.
 type Detail int
 
-// A transaction that is routine, or on topics that are not watched, has NoDetail.
+// The levels of detail.
 const (
+	// NoDetail is for a transaction that is routine, or on topics that are not watched.
 	NoDetail Detail = iota
 	Detailed
 	OverLimit
+	// Traced is over the limit, but an alert may stand on it. It keeps the series by which that ends.
+	Traced
 )
 
-func (d *Diagnoser) chooseDetail() {
-	within := func(rank int) Detail {
-		if rank < d.DetailLimit {
-			return Detailed
+// detailMemory is what earlier collections chose for a hold or a transaction.
+type detailMemory struct {
+	mayHaveAlert bool // it has had series, or is older than the process
+	// settled is the choice since it became urgent. Any change would be a notification.
+	settled Detail
+}
+
+// incident is what must have series for at least one of its members. Thresholds can differ by each field.
+type incident struct {
+	application, topic string
+	kind               string
+}
+
+// claim is a hold's or a transaction's bid for series.
+type claim struct {
+	incident
+	notable, urgent bool
+	memory          *detailMemory
+	detail          *Detail
+
+	leads bool // it gets series ahead of the limit
+	turn  int  // how many of its owner's claims come before it
+}
+
+// shareDetail takes claims with the most abnormal first. Each incident's first gets series, also
+// beyond the limit if it is urgent. The owners take turns at what is left of the limit.
+func shareDetail(claims []claim, limit int) {
+	led, turns := map[incident]bool{}, map[incident]int{}
+	var waiting []*claim
+	granted := 0
+	for n := range claims {
+		c := &claims[n]
+		if c.notable && !led[c.incident] && (c.urgent || len(led) < limit) {
+			led[c.incident], c.leads = true, true
 		}
-		return OverLimit
+		if *c.detail = OverLimit; c.leads || c.memory.settled == Detailed {
+			*c.detail = Detailed
+			granted++
+		} else if c.memory.settled == NoDetail {
+			waiting = append(waiting, c)
+		}
+		if owner := (incident{application: c.application}); c.notable {
+			if c.application == "" {
+				owner.topic = c.topic
+			}
+			c.turn = turns[owner]
+			turns[owner]++
+		}
 	}
-	for rank, hold := range d.report.Holds {
-		hold.Detail = within(rank)
+	if room := max(limit-granted, 0); len(waiting) > room {
+		slices.SortStableFunc(waiting, func(a, b *claim) int {
+			return cmp.Or(trueFirst(a.urgent, b.urgent), trueFirst(a.notable, b.notable), cmp.Compare(a.turn, b.turn))
+		})
+		waiting = waiting[:room]
 	}
-	rank := 0
+	for _, c := range waiting {
+		*c.detail = Detailed
+	}
+	for _, c := range claims {
+		c.remember()
+	}
+}
+
+func (c claim) remember() {
+	if c.urgent {
+		c.memory.settled = *c.detail
+	}
+	if *c.detail == Detailed {
+		c.memory.mayHaveAlert = c.memory.mayHaveAlert || c.notable
+	} else if c.memory.mayHaveAlert {
+		*c.detail = Traced
+	}
+}
+
+func (d *Diagnoser) chooseDetail() {
+	shareDetail(d.holdClaims(), d.DetailLimit)
+	shareDetail(d.transactionClaims(), d.DetailLimit)
+}
+
+func (d *Diagnoser) holdClaims() []claim {
+	claims := make([]claim, len(d.report.Holds))
+	widest := map[string]int{}
+	for n, hold := range d.report.Holds {
+		c := claim{
+			incident: incident{hold.Blocker.Application, hold.Topic, string(hold.Cause)},
+			notable:  hold.Notable, urgent: hold.Late || hold.Stalled.Known, detail: &hold.Detail,
+		}
+		if memory := d.topics[hold.Topic].holds[hold.Number]; memory != nil {
+			c.memory = &memory.detail
+		} else {
+			c.memory = &detailMemory{} // It ended during the collection.
+		}
+		if claims[n] = c; hold.gap() > LargeGap {
+			if rival, found := widest[hold.Topic]; !found || hold.gap() > d.report.Holds[rival].gap() {
+				widest[hold.Topic] = n
+			}
+		}
+	}
+	for _, n := range widest {
+		claims[n].leads = true
+	}
+	return claims
+}
+
+func (h *Hold) gap() int64 {
+	if !h.Offsets.Readable {
+		return 0
+	}
+	return h.Offsets.LEO - h.Offsets.LSO
+}
+
+func (d *Diagnoser) transactionClaims() (claims []claim) {
+	// The alerts on a hold also read the series of its transaction.
+	blocksLate := map[string]bool{}
+	for _, hold := range d.report.Holds {
+		if hold.Late && hold.Detail == Detailed {
+			blocksLate[hold.Blocker.TransactionalID] = true
+		}
+	}
 	for n := range d.report.Transactions {
 		if txn := &d.report.Transactions[n]; txn.Watched && (txn.Notable || d.AllTransactions) {
-			txn.Detail = within(rank)
-			rank++
+			claims = append(claims, claim{
+				incident: incident{txn.Application, txn.Anchor.Value.Topic, string(txn.State)},
+				notable:  txn.Notable, urgent: txn.stuckCompleting() || txn.pastHalf(), leads: blocksLate[txn.ID],
+				memory: &d.txns[txn.ID].detail, detail: &txn.Detail,
+			})
 		}
 	}
+	return claims
 }

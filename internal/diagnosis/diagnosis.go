@@ -3,6 +3,7 @@
 package diagnosis
 
 import (
+	"regexp"
 	"slices"
 	"time"
 
@@ -13,7 +14,9 @@ import (
 type Options struct {
 	// Filters names what is watched. Replicas share it; shards of a cluster do not.
 	Filters string
-	// DetailLimit is how many partitions, and how many transactions, get series of their own.
+	// ApplicationPatterns name the application of an id by their first group.
+	ApplicationPatterns []*regexp.Regexp
+	// DetailLimit is how many partitions, and how many transactions, share the series that incidents leave.
 	DetailLimit int
 	// AllTransactions gives routine transactions series too.
 	AllTransactions bool
@@ -29,12 +32,13 @@ type Diagnoser struct {
 	origin, now time.Time // of the first and the latest snapshot
 	report      *Report
 
-	layout   *snapshot.Layout
-	topics   map[string]*topicMemory
-	txns     map[string]*txnMemory
-	groups   map[string]*groupMemory
-	clocks   clocks
-	listings listings
+	layout       *snapshot.Layout
+	topics       map[string]*topicMemory
+	txns         map[string]*txnMemory
+	groups       map[string]*groupMemory
+	clocks       clocks
+	listings     listings
+	applications applications
 
 	maybeTransactional []snapshot.Partition
 }
@@ -47,6 +51,8 @@ func New(opts Options) *Diagnoser {
 		txns:    map[string]*txnMemory{},
 		groups:  map[string]*groupMemory{},
 		clocks:  clocks{right: map[int32]bool{}},
+
+		applications: applications{map[string]bool{}, map[string]time.Time{}},
 	}
 }
 
@@ -59,6 +65,7 @@ func (d *Diagnoser) Diagnose(snap *snapshot.Snapshot, interval time.Duration) *R
 	if d.now = later(snap.Time, snap.Coordinators.To); d.origin.IsZero() {
 		d.origin = d.now
 	}
+	d.report.Watching = d.now.Sub(d.origin)
 	d.followTopics(snap)
 	d.followTransactions(snap)
 	d.reportHolds(snap)
@@ -66,6 +73,8 @@ func (d *Diagnoser) Diagnose(snap *snapshot.Snapshot, interval time.Duration) *R
 	d.reportTopics(snap)
 	d.reportGroups(snap)
 	d.reportUnsafe(snap)
+	d.reportApplications()
+	d.reportUndecided(snap)
 	d.chooseDetail()
 	return d.report
 }

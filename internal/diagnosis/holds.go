@@ -28,6 +28,7 @@ type holdMemory struct {
 
 	late     bool // it has been
 	abnormal bool // it says nothing about what is usual
+	detail   detailMemory
 }
 
 // sighting is one collection's view of a held partition.
@@ -44,7 +45,7 @@ func (d *Diagnoser) reportHolds(snap *snapshot.Snapshot) {
 	coverers := d.coverers(snap.Layout)
 	for _, topic := range snap.Layout.Topics {
 		memory := d.topics[topic.Name]
-		memory.holds = resize(memory.holds, int(topic.Count))
+		memory.holds, memory.everRead = resize(memory.holds, int(topic.Count)), resize(memory.everRead, int(topic.Count))
 		for n, hold := range memory.holds {
 			i, p := topic.First+snapshot.Index(n), snapshot.Partition{Topic: topic.Name, Number: int32(n)}
 			switch held := snap.Held[i]; {
@@ -91,7 +92,7 @@ func (d *Diagnoser) follow(s sighting, coverers []*txnMemory, snap *snapshot.Sna
 		if s.offsets.LSO == s.offsets.LEO {
 			return
 		}
-		hold = &holdMemory{topic: s.topic, firstSeen: d.now}
+		hold = &holdMemory{topic: s.topic, firstSeen: d.now, detail: detailMemory{mayHaveAlert: !s.topic.everRead[s.partition.Number]}}
 		if s.Released { // There was a gap, but nothing is left to follow.
 			d.report.Holds = append(d.report.Holds, &Hold{Partition: s.partition, Offsets: s.offsets, Cause: Unknown, Usual: s.topic.usual(s.partition.Number)})
 			return
@@ -110,6 +111,11 @@ func (d *Diagnoser) follow(s sighting, coverers []*txnMemory, snap *snapshot.Sna
 	}
 	if !e.noOpenTransaction {
 		e.state = hold.attribute(coverers)
+	}
+	if e.state == "" && s.blocker.Known {
+		if owner := s.suspect.owner(); owner != "" && owner != hold.blocker.TransactionalID {
+			hold.blocker.TransactionalID, hold.blocker.Application = owner, d.application(owner)
+		}
 	}
 	doubt := hold.prove(s, e.state != "", d.now)
 	e.hangProven = doubt == nil
@@ -169,7 +175,7 @@ func (h *holdMemory) attribute(coverers []*txnMemory) snapshot.State {
 	if found == nil {
 		return ""
 	}
-	h.txn, h.blocker.TransactionalID, h.blocker.Timeout = found, found.ID, known(found.Timeout)
+	h.txn, h.blocker = found, Blocker{TransactionalID: found.ID, Application: found.application, Producer: producer, Timeout: known(found.Timeout)}
 	return found.State
 }
 
@@ -188,7 +194,6 @@ func (h *holdMemory) prove(s sighting, covered bool, now time.Time) error {
 		doubt = errCovered
 	} else if s.blocker.Known {
 		doubt = s.suspect.doubt()
-		h.blocker.TransactionalID = cmp.Or(s.suspect.owner(), h.blocker.TransactionalID)
 	}
 	if doubt = h.proof.advance(doubt, now); doubt == nil {
 		h.blocker.Timeout = Maybe[time.Duration]{} // No timeout will end it.

@@ -64,10 +64,12 @@ func (d *Diagnoser) assess(p snapshot.Partition, hold *holdMemory, cause Cause) 
 		Partition: p, Cause: cause, Blocker: hold.blocker, Usual: hold.topic.usual(p.Number),
 		Duration: d.now.Sub(began), Verified: hold.lastSeen.Sub(verified),
 	}
+	if hold.txn != nil && hold.blocker.Timeout.Known {
+		h.Deadline = known(d.deadline(hold.txn))
+	}
 	h.Notable = cause == Hanging || d.notable(h.Duration, h.Blocker.Timeout, h.Usual) ||
 		cause == Replication && d.now.Sub(hold.firstSeen) >= notableAge
-	h.Late = cause == Hanging || cause != Replication && h.Verified >= LateAfter &&
-		share(h.Verified, h.timeout()) >= LateTimeoutShare && d.beyond(h.Verified, h.Usual)
+	h.Late = cause == Hanging || d.late(h)
 	if h.Late && hold.topic.late == nil {
 		// Counting starts at zero before the hold ends, so that the first one shows as an increase.
 		hold.topic.late = &LateHolds{Topic: p.Topic, Outcomes: map[Outcome]uint64{}}
@@ -79,6 +81,11 @@ func (d *Diagnoser) assess(p snapshot.Partition, hold *holdMemory, cause Cause) 
 		txn.blocks = known(p)
 	}
 	return h
+}
+
+// late is KafkaTxnLate at its default thresholds. alerts/tests/late.csv tests both.
+func (d *Diagnoser) late(h *Hold) bool {
+	return h.Cause != Replication && h.Verified >= LateAfter && share(h.Verified, h.timeout()) >= LateTimeoutShare && d.beyond(h.Verified, h.Usual)
 }
 
 func (h *Hold) timeout() time.Duration {

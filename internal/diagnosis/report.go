@@ -17,16 +17,33 @@ func known[T any](value T) Maybe[T] { return Maybe[T]{value, true} }
 // Report is all that is known after one collection. It never changes, and everything that a user sees is a view of it.
 type Report struct {
 	Interval     time.Duration // between collections
+	Watching     time.Duration // since the cluster was first reached
+	Undecided    Undecided
 	Coverage     Coverage
 	Holds        []*Hold       // most abnormal first
 	Transactions []Transaction // most abnormal first
 	LateHolds    []LateHolds
 	// BecameLate and Ended are the late holds that this collection was the first to see as late, or as over.
-	BecameLate []*Hold
-	Ended      []EndedHold
-	Topics     []Topic
-	Groups     []Group
-	Unsafe     []Unsafe
+	BecameLate     []*Hold
+	Ended          []EndedHold
+	HeldPartitions []HeldPartitions
+	Topics         []Topic
+	Groups         []Group
+	Unsafe         []Unsafe
+}
+
+// Undecided is what cannot be seen, and may have an alert standing on it.
+type Undecided struct {
+	// Partitions are unreadable, and were held when last read, or have never been read.
+	Partitions []snapshot.Partition
+	// Coordinators are the partitions of the state log that have never been listed.
+	Coordinators []Maybe[int32]
+}
+
+// HeldPartitions is how many of a topic's partitions an application holds. With no application, only notable holds count.
+type HeldPartitions struct {
+	Application, Topic string
+	Count              int
 }
 
 // Hold is a partition whose LSO is behind its log end.
@@ -40,6 +57,7 @@ type Hold struct {
 	// that leaves out time from unverified clocks and outages.
 	Duration, Verified time.Duration
 	Usual              Maybe[time.Duration]
+	Deadline           Maybe[time.Time] // when the broker aborts the blocker
 	Notable, Late      bool
 	Detail             Detail
 
@@ -56,22 +74,25 @@ type Hold struct {
 // Blocker is the transaction that holds a partition, as last known.
 type Blocker struct {
 	TransactionalID string
+	Application     string
 	Producer        Maybe[snapshot.Producer]
 	Timeout         Maybe[time.Duration]
 }
 
 // Transaction is an open transaction, or one that was open when last seen.
 type Transaction struct {
-	ID      string
-	State   snapshot.State
-	Seen    bool // in this collection
-	Watched bool // it may touch a watched topic
-	Notable bool
-	Detail  Detail
+	ID, Application string
+	StatePartition  Maybe[int32]
+	State           snapshot.State
+	Seen            bool // in this collection
+	Watched         bool // it may touch a watched topic
+	Notable         bool
+	Detail          Detail
 	// Anchor is one of its partitions, the same for as long as it is notable.
 	Anchor Maybe[snapshot.Partition]
 
 	Age, Verified, Timeout time.Duration
+	Deadline               time.Time
 	Idle, Completing       Maybe[time.Duration]
 }
 

@@ -19,9 +19,10 @@ type topicMemory struct {
 	mixedAt          time.Time // when a partition last showed both kinds of producer
 	producersAskedAt time.Time
 
-	holds   []*holdMemory             // by partition; nil for most
-	lengths map[int32][]time.Duration // of the last ordinary holds, by partition
-	late    *LateHolds
+	holds    []*holdMemory             // by partition; nil for most
+	everRead []bool                    // by partition
+	lengths  map[int32][]time.Duration // of the last ordinary holds, by partition
+	late     *LateHolds
 
 	flows       []flow
 	produced    int64

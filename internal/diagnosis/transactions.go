@@ -11,6 +11,7 @@ import (
 // txnMemory is one transaction, from first sight until it is known to have ended.
 type txnMemory struct {
 	snapshot.Transaction // as last seen
+	application          string
 	birth                birth
 	lastSeen             time.Time
 	over                 bool
@@ -22,6 +23,7 @@ type txnMemory struct {
 
 	blocks Maybe[snapshot.Partition] // the first notable hold of this collection that is its own
 	anchor Maybe[snapshot.Partition]
+	detail detailMemory
 }
 
 // progress orders the states of one transaction.
@@ -64,7 +66,11 @@ func (d *Diagnoser) followTransactions(snap *snapshot.Snapshot) {
 	}
 	for id, record := range records {
 		if d.txns[id] == nil && record.State.Open() {
-			txn := &txnMemory{Transaction: *record, birth: d.clocks.boundStartTime(record, d.listings.of(id), snap, d.now), lastWrite: d.now}
+			last := d.listings.of(id)
+			txn := &txnMemory{
+				Transaction: *record, application: d.application(id), birth: d.clocks.boundStartTime(record, last, snap, d.now),
+				lastWrite: d.now, detail: detailMemory{mayHaveAlert: last.began.IsZero()},
+			}
 			d.txns[id] = txn
 			d.observe(txn, record)
 		}
@@ -98,8 +104,9 @@ func (d *Diagnoser) reportTransactions(snap *snapshot.Snapshot) {
 	for _, txn := range d.txns {
 		began, verified := d.clocks.began(txn.birth)
 		t := Transaction{
-			ID: txn.ID, State: txn.State, Seen: d.openNow(txn), Timeout: txn.Timeout,
-			Age: d.now.Sub(began), Verified: txn.lastSeen.Sub(verified), Watched: len(txn.Partitions) == 0 || len(txn.Watched) > 0,
+			ID: txn.ID, Application: txn.application, State: txn.State, Seen: d.openNow(txn), Timeout: txn.Timeout, Deadline: d.deadline(txn),
+			StatePartition: statePartition(snap, snapshot.HomePartition(txn.ID, len(d.listings))),
+			Age:            d.now.Sub(began), Verified: txn.lastSeen.Sub(verified), Watched: len(txn.Partitions) == 0 || len(txn.Watched) > 0,
 		}
 		if t.Seen {
 			t.Idle = d.idle(snap, txn)
@@ -117,7 +124,7 @@ func (d *Diagnoser) reportTransactions(snap *snapshot.Snapshot) {
 				anchor = known(p)
 			}
 		}
-		t.Notable = txn.blocks.Known || t.Completing.Value >= notableAge || d.notable(t.Age, known(t.Timeout), usual)
+		t.Notable = txn.blocks.Known || t.stuckCompleting() || d.notable(t.Age, known(t.Timeout), usual)
 		if !txn.anchor.Known && t.Notable {
 			txn.anchor = anchor
 		}
@@ -125,20 +132,24 @@ func (d *Diagnoser) reportTransactions(snap *snapshot.Snapshot) {
 		d.report.Transactions = append(d.report.Transactions, t)
 	}
 
-	blocksLate := map[string]bool{}
-	for _, hold := range d.report.Holds {
-		blocksLate[hold.Blocker.TransactionalID] = blocksLate[hold.Blocker.TransactionalID] || hold.Late
-	}
 	slices.SortFunc(d.report.Transactions, func(a, b Transaction) int {
 		return cmp.Or(
-			trueFirst(a.Completing.Value >= notableAge, b.Completing.Value >= notableAge),
-			trueFirst(2*a.Age > a.Timeout, 2*b.Age > b.Timeout),
-			trueFirst(blocksLate[a.ID], blocksLate[b.ID]),
+			trueFirst(a.stuckCompleting(), b.stuckCompleting()),
+			trueFirst(a.pastHalf(), b.pastHalf()),
 			trueFirst(a.Notable, b.Notable),
 			cmp.Compare(b.Ratio(), a.Ratio()),
 			cmp.Compare(a.ID, b.ID))
 	})
 }
+
+func (d *Diagnoser) deadline(txn *txnMemory) time.Time {
+	began, _ := d.clocks.began(txn.birth)
+	return began.Add(txn.Timeout)
+}
+
+func (t Transaction) stuckCompleting() bool { return t.Completing.Value >= notableAge }
+
+func (t Transaction) pastHalf() bool { return 2*t.Age > t.Timeout }
 
 // Ratio is the share of its timeout that the transaction has used.
 func (t Transaction) Ratio() float64 { return share(t.Age, t.Timeout) }

@@ -135,8 +135,8 @@ func TestALateHoldIsLoggedOnceAndWhenItEnds(t *testing.T) {
 			r.after(5*time.Second, prometheus)
 		}
 		require.Equal(r, []string{
-			`level=warn msg="Hold is late" cause=ongoing topic=t partition=0 held=10s transactional_id=job producer_id=7 start_offset=2`,
-			`level=info msg="Late hold ended" outcome=aborted topic=t partition=0 held=20s transactional_id=job producer_id=7 start_offset=2`,
+			`level=warn msg="Hold is late" cause=ongoing topic=t partition=0 held=10s application=job transactional_id=job producer_id=7 start_offset=2`,
+			`level=info msg="Late hold ended" outcome=aborted topic=t partition=0 held=20s application=job transactional_id=job producer_id=7 start_offset=2`,
 		}, strings.Split(strings.TrimSpace(r.log.String()), "\n")[1:])
 	})
 }

@@ -43,7 +43,8 @@ func (l *eventLog) write(report *diagnosis.Report, now time.Time) {
 }
 
 func withHold(logger log.Logger, p snapshot.Partition, blocker diagnosis.Blocker, held time.Duration) log.Logger {
-	logger = log.WithSuffix(logger, "topic", p.Topic, "partition", p.Number, "held", held.Round(time.Millisecond), "transactional_id", blocker.TransactionalID)
+	logger = log.WithSuffix(logger, "topic", p.Topic, "partition", p.Number, "held", held.Round(time.Millisecond),
+		"application", blocker.Application, "transactional_id", blocker.TransactionalID)
 	if producer := blocker.Producer; producer.Known {
 		return log.WithSuffix(logger, "producer_id", producer.Value.ID, "start_offset", producer.Value.StartOffset)
 	}

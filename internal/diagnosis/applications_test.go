@@ -1,0 +1,66 @@
+package diagnosis
+
+import (
+	"fmt"
+	"regexp"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestApplicationOf(t *testing.T) {
+	const uuid = "0f8fad5b-d9cb-469f-a165-70867728950e"
+	for want, ids := range map[string][]string{
+		"click-sessions":    {"click-sessions-3-1077", "click-sessions", "click-sessions--3-1077"},
+		"wordcount":         {"wordcount-" + uuid + "-2", "wordcount-0_1"},
+		"loader":            {"loader-" + uuid, "loader_" + uuid + "0", "loader.1767225600000", "loader-d41d8cd98f00b204e9800998ecf8427e-1", "loader-" + uuid + "-producer"},
+		"checkout":          {"checkout-3", "checkout-7d9f8b6c5d-x2x4k-3", "checkout-7d9f8b6c5d-x2x4k0"},
+		"sales-2024-v2":     {"sales-2024-v2-0-17"},
+		"k8s-s3sink":        {"k8s-s3sink-0"},
+		"oauth2db2kafka":    {"oauth2db2kafka-0"},
+		"deadbeef-strength": {"deadbeef-strength-1"},
+		"注文":                {"注文-1"},
+		"":                  {uuid, uuid + "-0", "12345", "3-1077", "01ARZ3NDEKTSV4RRFFQ69G5FAV", "", "-"},
+	} {
+		for _, id := range ids {
+			require.Equal(t, want, applicationOf(id, nil), id)
+		}
+	}
+	patterns := []*regexp.Regexp{regexp.MustCompile(`^etl-(\w+)`), regexp.MustCompile(`^(etl)`)}
+	for id, want := range map[string]string{"etl-2024-0": "2024", "etl": "etl", "other-1": "other"} {
+		require.Equal(t, want, applicationOf(id, patterns))
+	}
+}
+
+func TestNamesThatAreSeenOnceDoNotUseUpTheCap(t *testing.T) {
+	d := New(Options{})
+	for n := range 100 * maxApplications {
+		require.NotEmpty(t, d.application(fmt.Sprint("random", n)))
+	}
+	require.LessOrEqual(t, len(d.applications.seenOnce), 10*maxApplications)
+	for n := range 2 * maxApplications {
+		name := fmt.Sprint("job", n/2)
+		require.Equal(t, name, d.application(name))
+	}
+	require.Empty(t, d.application("one-more"))
+	require.Equal(t, "job0", d.application("job0-1"))
+	d.now = d.now.Add(applicationLife + time.Second)
+	d.reportApplications()
+	require.Equal(t, "one-more", d.application("one-more"))
+}
+
+func TestAHangNamesItsApplicationAndHasNoDeadline(t *testing.T) {
+	inWorld(t, 2, func(t *testing.T, w *world) {
+		w.after(0)
+		w.Register("sink-3-17", 7, time.Minute)
+		w.Write(7, 0)
+		w.Open("sink-3-17", 1)
+		deadline := time.Now().Add(time.Minute)
+		w.after(interval)
+		report := w.after(interval)
+		require.Equal(t, []HeldPartitions{{"sink", "t", 2}}, report.HeldPartitions)
+		require.False(t, holdOn(report, 0).Deadline.Known)
+		require.WithinDuration(t, deadline, holdOn(report, 1).Deadline.Value, 0)
+	})
+}
