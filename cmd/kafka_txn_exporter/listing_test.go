@@ -45,7 +45,7 @@ func TestAListingThatTimesOutHoldsUpOnlyItsOwnBroker(t *testing.T) {
 	untilAllHeld(exporter)
 	var listings [3]atomic.Int32
 	var recovered atomic.Bool
-	kafkatest.Answer(cluster, func(req *kmsg.ListTransactionsRequest) kmsg.Response {
+	kafkatest.Answer(cluster, func(*kmsg.ListTransactionsRequest) kmsg.Response {
 		broker := cluster.Server.CurrentNode()
 		if listings[broker].Add(1); broker == 0 && !recovered.Load() {
 			cluster.Server.SleepControl(func() { time.Sleep(3 * time.Second) })
