@@ -23,7 +23,7 @@ type history struct {
 	lastProducerID int64
 	aclChangedAt   time.Time
 	refusing       map[int32]kmsg.Key // the brokers that fail one kind of request
-	awayFrom       map[int]int32      // the state partitions that dodge a listing, and the broker that each has left
+	dodged         Maybe[int32]       // the broker that a coordinator has left for a moment
 }
 
 type openTransaction struct {
@@ -38,7 +38,7 @@ func newHistory(seed uint64) *history {
 	h := &history{
 		world: &world{Cluster: scripttest.New(historyBrokers, 2+random.IntN(2), historyPartitions, historyStatePartitions)},
 		Rand:  random, seed: seed, troubleOneIn: 2 << random.IntN(5), liveSince: map[openTransaction]time.Time{}, stuck: map[string]bool{},
-		refusing: map[int32]kmsg.Key{}, awayFrom: map[int]int32{},
+		refusing: map[int32]kmsg.Key{},
 	}
 	h.Authorizer, h.NoStateLog, h.ActsBeforeItShows = h.IntN(3) == 0, h.IntN(20) == 0, h.IntN(4) == 0
 	h.Brokers[0].Skew = []time.Duration{0, 10 * time.Minute, -10 * time.Minute}[h.IntN(3)]
@@ -64,12 +64,16 @@ func newHistory(seed uint64) *history {
 		}
 		return time.Duration(1 + latencies[req.Broker].Int64N(int64(10*time.Millisecond)))
 	}
-	failOneIn, dodging := 8<<h.IntN(6), h.IntN(6) == 0
+	// Some trouble only tells if it strikes at one very request.
+	failOneIn, ambush := 8<<h.IntN(6), h.IntN(6)
 	h.BeforeRequest = func(req scripttest.Request) error {
-		if h.act(); dodging {
+		switch h.act(); ambush {
+		case 0:
 			h.dodgeListing(req)
+		case 1:
+			h.deposeWhenAsked(req)
 		}
-		if key, refusing := h.refusing[req.Broker]; refusing && req.Is(key) || h.IntN(failOneIn) == 0 {
+		if h.refuses(req) || h.IntN(failOneIn) == 0 {
 			return scripttest.ErrRefused
 		}
 		return nil
@@ -78,22 +82,9 @@ func newHistory(seed uint64) *history {
 	return h
 }
 
-// dodgeListing moves coordinators away just before their broker lists, and back before one of its next requests.
-func (h *history) dodgeListing(req scripttest.Request) {
-	for n := range historyStatePartitions {
-		p := scripttest.StatePartition(n)
-		if from, away := h.awayFrom[n]; away && from == req.Broker && h.IntN(3) > 0 {
-			for range historyBrokers {
-				if h.Leader(p) != from {
-					h.Rotate(p)
-				}
-			}
-			h.Phases[n] = scripttest.Coordinating
-			delete(h.awayFrom, n)
-		} else if req.Is(kmsg.ListTransactions) && h.Leader(p) == req.Broker {
-			h.Rotate(p)
-			h.awayFrom[n] = req.Broker
-		}
+func (h *history) endUnlessStuck(id string) {
+	if !h.stuck[id] {
+		h.End(id, true)
 	}
 }
 
@@ -104,8 +95,8 @@ func (h *history) pause() time.Duration {
 func (h *history) act() {
 	if h.IntN(h.troubleOneIn) == 0 {
 		h.troubles[h.IntN(len(h.troubles))]()
-		if id := h.anyID(); !h.stuck[id] && h.IntN(3) == 0 { // Whoever was left behind misses this.
-			h.End(id, true)
+		if h.IntN(3) == 0 { // Whoever was left behind misses this.
+			h.endUnlessStuck(h.anyID())
 		}
 	}
 	id, p := h.anyID(), h.IntN(historyPartitions)
@@ -122,9 +113,7 @@ func (h *history) act() {
 			h.Step(id, h.IntN(4) > 0)
 		}
 	case 4:
-		if !h.stuck[id] {
-			h.End(id, true)
-		}
+		h.endUnlessStuck(id)
 	case 5:
 		h.Logs[p].End++
 	}
@@ -166,79 +155,4 @@ func (h *history) calmDown() {
 	for id := range int32(historyBrokers) {
 		h.Recover(id)
 	}
-}
-
-func (h *history) allTroubles() []func() {
-	rarely := func(trouble func()) func() {
-		return func() {
-			if h.IntN(8) == 0 {
-				trouble()
-			}
-		}
-	}
-	troubles := []func(){
-		rarely(func() { h.Write(stranger+h.Int64N(3), h.IntN(historyPartitions)) }),         // a hang with no id
-		rarely(func() { h.Write(h.Txns[h.anyID()].ProducerID, h.IntN(historyPartitions)) }), // a write that was never added
-		rarely(func() { h.register(h.anyID()) }),
-		rarely(func() { h.stuck[h.anyID()] = true }),
-		func() { h.Rotate(h.anyPartition()) },
-		func() { h.Rotate(h.anyPartition()); h.load() },
-		func() { h.FallBehind(h.anyPartition(), h.Int32N(historyBrokers)) },
-		func() { h.anyBroker().Unreachable = true },
-		func() {
-			keys := []kmsg.Key{kmsg.Metadata, kmsg.ListTransactions, kmsg.DescribeTransactions, kmsg.DescribeProducers}
-			h.refusing[h.Int32N(historyBrokers)] = keys[h.IntN(len(keys))]
-		},
-		func() { // retention
-			log := &h.Logs[h.IntN(historyPartitions)]
-			log.Start = log.LSO() + (log.End-log.LSO())/2
-		},
-		rarely(func() { // once, for less than the proof's gap
-			if h.ForgetsUntil.IsZero() {
-				h.ForgetsUntil = time.Now().Add(900 * time.Millisecond)
-			}
-		}),
-	}
-	if h.Authorizer {
-		troubles = append(troubles,
-			func() { h.HiddenIDs[h.anyID()] = h.IntN(2) == 0 },
-			func() { // ACLs do not change there and back within a collection.
-				if time.Since(h.aclChangedAt) > 4*time.Second {
-					b := h.anyBroker()
-					b.HidesTopic, h.aclChangedAt = !b.HidesTopic, time.Now()
-				}
-			})
-	}
-	if h.ActsBeforeItShows { // With the troubles below too, no broker would know the truth.
-		return append(troubles, func() {
-			p := h.anyPartition()
-			former := h.Leader(p)
-			h.Rotate(p)
-			h.FallBehind(p, former)
-		})
-	}
-	return append(troubles,
-		func() { h.anyBroker().Lagging = true },
-		func() { h.anyBroker().SlowToResign = true },
-		rarely(func() { h.CreateAgain(h.Int32N(historyBrokers)) }),
-		func() { // A leader is cut off and replaced. Perhaps nobody else hears of it, and its successor is out of reach.
-			p := h.anyPartition()
-			h.Brokers[h.Leader(p)].Lagging = true
-			alone := h.IntN(2) == 0
-			for _, b := range h.Brokers {
-				b.Lagging = b.Lagging || alone
-			}
-			h.Rotate(p)
-			h.Brokers[h.Leader(p)].Unreachable = alone
-			clear(h.Phases)
-		},
-		func() { // All come back, and a deposed leader may lead again.
-			p := h.anyPartition()
-			h.Brokers[h.Leader(p)].Lagging = false
-			for id := range int32(historyBrokers) {
-				h.Recover(id)
-			}
-			h.Rotate(p)
-			clear(h.Phases)
-		})
 }
