@@ -42,7 +42,14 @@ func some[T any](value T) diagnosis.Maybe[T] { return diagnosis.Maybe[T]{Value: 
 // TestEverything renders a page that has every metric, which the other tests take as the list of them.
 func TestEverything(t *testing.T) {
 	first, deadline := snapshot.Partition{Topic: "orders"}, time.Unix(1_800_000_000, 0)
+	usual := diagnosis.Usual{Duration: 2 * time.Second, Transactions: 40}
 	report := &diagnosis.Report{
+		Applications: []*diagnosis.Application{{
+			Name: "writer", Client: diagnosis.Flink, Usual: usual, Active: true, Open: 1, Oldest: 45 * time.Second, TimeoutRatio: 0.75,
+			SinceOwnEnd: some(2 * time.Minute), Restarts: 2, Timeouts: 1, FailureStreak: 1,
+		}},
+		Timeouts: []diagnosis.Timeout{{Application: "writer", Topic: "orders", Client: diagnosis.Flink, At: deadline.Add(-time.Minute)}},
+		Started:  deadline.Add(-time.Hour),
 		Interval: 5 * time.Second, Watching: time.Hour,
 		Undecided:      diagnosis.Undecided{Partitions: []snapshot.Partition{{Topic: "orders", Number: 2}}, Coordinators: []diagnosis.Maybe[int32]{some[int32](7)}},
 		HeldPartitions: []diagnosis.HeldPartitions{{Application: "writer", Topic: "orders", Count: 1}},
@@ -56,14 +63,15 @@ func TestEverything(t *testing.T) {
 		Holds: []*diagnosis.Hold{{
 			Partition: first, Offsets: snapshot.Offsets{LSO: 10, HW: 15, LEO: 17, Readable: true}, Cause: diagnosis.Replication,
 			Notable: true, ProbablyHanging: true, Deadline: some(deadline), Detail: diagnosis.Detailed,
-			Blocker:  diagnosis.Blocker{TransactionalID: "writer-0", Application: "writer", Producer: some(snapshot.Producer{ID: 7, StartOffset: 10}), Timeout: some(time.Minute)},
-			Duration: 45 * time.Second, Verified: 40 * time.Second, Usual: some(2 * time.Second), Stalled: some(20 * time.Second),
+			Blocker:  diagnosis.Blocker{TransactionalID: "writer-0", Application: "writer", Client: diagnosis.Flink, Producer: some(snapshot.Producer{ID: 7, StartOffset: 10}), Timeout: some(time.Minute)},
+			Duration: 45 * time.Second, Verified: 40 * time.Second, Usual: usual,
+			Pause: some(30 * time.Second), ApplicationSilent: true, WritesHidden: true, Stalled: some(20 * time.Second),
 			Followers: []snapshot.Follower{{Broker: 3, LEO: 15, Read: true}, {Broker: 2}}, WaitingGroups: []string{"billing"},
 		}, {
-			Partition: snapshot.Partition{Topic: "orders", Number: 1}, Usual: some(3 * time.Second), Detail: diagnosis.OverLimit,
+			Partition: snapshot.Partition{Topic: "orders", Number: 1}, Usual: diagnosis.Usual{Duration: 3 * time.Second, Transactions: 1}, Detail: diagnosis.OverLimit,
 		}},
 		Transactions: []diagnosis.Transaction{{
-			ID: "writer-0", Application: "writer", StatePartition: some[int32](3), State: snapshot.PrepareCommit, Deadline: deadline,
+			ID: "writer-0", Application: "writer", Client: diagnosis.Flink, StatePartition: some[int32](3), State: snapshot.PrepareCommit, Deadline: deadline,
 			Seen: true, Watched: true, Notable: true, Detail: diagnosis.Detailed, Anchor: some(first),
 			Age: 45 * time.Second, Verified: 40 * time.Second, Timeout: time.Minute, Idle: some(30 * time.Second), Completing: some(25 * time.Second),
 		}, {

@@ -24,6 +24,7 @@ var (
 	unreadablePartitions = coverageMetrics.gauge("unreadable_partitions", "Watched partitions whose offsets could not be read.")
 	partitionUnreadable  = coverageMetrics.gauge("partition_unreadable", "Present while this partition's offsets cannot be read.", "topic", "partition")
 	watching             = coverageMetrics.gauge("watching_seconds", "Time since this process first reached the cluster.")
+	startInfo            = coverageMetrics.gauge("start_info", "When that was, as Unix time. The rules keep what each run has learned apart by it.", "started")
 	partitionUndecided   = coverageMetrics.gauge("partition_undecided", "Present while an unreadable partition was held when last read, or has never been read.", "topic", "partition")
 	coordinatorUndecided = coverageMetrics.gauge("coordinator_undecided", "Present until this partition of the state log has had its transactions listed once.", "state_partition")
 	hangProofAvailable   = coverageMetrics.gauge("hang_proof_available", "Whether a hang can be proven on this ground on this cluster.", "ground")
@@ -67,6 +68,7 @@ func (c Coverage) Collect(ch chan<- prometheus.Metric) {
 	if coverage.Reached {
 		emit(unreadablePartitions, float64(coverage.Unreadable))
 		emit.duration(watching, c.report.Watching)
+		emit(startInfo, 1, number(c.report.Started.Unix()))
 	}
 	for _, p := range coverage.UnreadableNamed {
 		emit(partitionUnreadable, 1, p.Topic, number(p.Number))

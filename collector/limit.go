@@ -34,8 +34,8 @@ func (c Limit) Collect(ch chan<- prometheus.Metric) {
 			traceHold(count, hold)
 		}
 		if hold.Detail != diagnosis.Detailed {
-			if detailHold(count, hold); hold.Usual.Known {
-				longestUsual[hold.Topic] = max(longestUsual[hold.Topic], hold.Usual.Value)
+			if detailHold(count, hold); hold.Usual.Exists() {
+				longestUsual[hold.Topic] = max(longestUsual[hold.Topic], hold.Usual.Duration)
 			}
 		}
 	}

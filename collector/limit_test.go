@@ -47,5 +47,5 @@ func TestTheCapKeepsALateTransactionAmongThousandsOfOlderHealthyOnes(t *testing.
 	require.Len(t, page.Find("partition_blocker_info"), 10)
 	require.EqualValues(t, 6, page.Value("partition_verified_gap_duration_seconds", "partition", fmt.Sprint(late)))
 	require.EqualValues(t, 6, page.Value("transaction_age_seconds", "transactional_id", fmt.Sprint("id", late)))
-	require.EqualValues(t, (partitions-10)*(10+8)-3, page.Value("dropped_series"), "the one that gave way keeps three series")
+	require.EqualValues(t, (partitions-10)*(12+8)-3, page.Value("dropped_series"), "the one that gave way keeps three series")
 }

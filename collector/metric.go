@@ -3,6 +3,7 @@ package collector
 import (
 	"crypto/sha256"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -93,6 +94,8 @@ func numberIfKnown(n diagnosis.Maybe[int32]) string {
 	}
 	return number(n.Value)
 }
+
+func ratio(r float64) float64 { return math.Round(r*1e6) / 1e6 }
 
 func flag(on bool) float64 {
 	if on {

@@ -16,20 +16,26 @@ func partitionGauge(name, help string, more ...string) metric {
 }
 
 var (
-	lastStableOffset = partitionGauge("last_stable_offset", "Where read_committed consumers stop.")
-	highWatermark    = partitionGauge("high_watermark", "Where replicated records end.")
-	logEndOffset     = partitionGauge("log_end_offset", "Where the leader's log ends.")
-	gapOffsets       = partitionGauge("gap_offsets", "Log end offset less last stable offset.")
-	gapDuration      = partitionGauge("gap_duration_seconds", "How long the same blocker has held the partition.")
-	usualGapDuration = partitionGauge("usual_gap_duration_seconds", "How long holds on this partition usually last.")
+	lastStableOffset  = partitionGauge("last_stable_offset", "Where read_committed consumers stop.")
+	highWatermark     = partitionGauge("high_watermark", "Where replicated records end.")
+	logEndOffset      = partitionGauge("log_end_offset", "Where the leader's log ends.")
+	gapOffsets        = partitionGauge("gap_offsets", "Log end offset less last stable offset.")
+	gapDuration       = partitionGauge("gap_duration_seconds", "How long the same blocker has held the partition.")
+	usualGapDuration  = partitionGauge("usual_gap_duration_seconds", "How long the blocker's application usually holds it at most, or with none, this partition's holds.")
+	usualPause        = partitionGauge("usual_pause_seconds", "How long those are usually silent at most.")
+	usualTransactions = partitionGauge("usual_transactions", "How many transactions that was learned from.")
 
-	blockerInfo     = partitionGauge("blocker_info", "What holds the partition, and why.", "cause", "application", "transactional_id", "producer_id", "start_offset")
-	verifiedGap     = partitionGauge("verified_gap_duration_seconds", "The gap duration, leaving out time from unverified clocks and outages.")
-	blockerTimeout  = partitionGauge("blocker_timeout_seconds", "The last known timeout of the transaction that holds the partition.")
-	blockerHeld     = partitionGauge("blocker_held_seconds", "The verified gap duration, by the application that holds the partition.", "application")
-	blockerDeadline = partitionGauge("blocker_deadline_timestamp_seconds", "When the broker aborts the transaction that holds the partition.")
-	probablyHanging = partitionGauge("probably_hanging", "Present once a hold that nothing explains has outlasted transaction.max.timeout.ms.")
-	waitingGroup    = partitionGauge("waiting_group_info", "A consumer group that waits behind this hold.", "consumergroup")
+	blockerInfo       = partitionGauge("blocker_info", "What holds the partition, and why.", "cause", "application", "transactional_id", "producer_id", "start_offset")
+	verifiedGap       = partitionGauge("verified_gap_duration_seconds", "The gap duration, leaving out time from unverified clocks and outages.")
+	blockerTimeout    = partitionGauge("blocker_timeout_seconds", "The last known timeout of the transaction that holds the partition.")
+	blockerHeld       = partitionGauge("blocker_held_seconds", "The verified gap duration, by the application that holds the partition.", "application")
+	blockerDeadline   = partitionGauge("blocker_deadline_timestamp_seconds", "When the broker aborts the transaction that holds the partition.")
+	blockerPause      = partitionGauge("blocker_pause_seconds", "Present while the blocker is silent: for how long.", "application")
+	applicationSilent = partitionGauge("blocker_application_silent", "Present while all transactions of the blocker's application are silent.", "application")
+	writesHidden      = partitionGauge("blocker_writes_hidden", "Present while the blocker's writes cannot be seen, so that it counts as silent.")
+	blockerClient     = partitionGauge("blocker_client_info", "The framework that the blocker's id shows.", "client")
+	probablyHanging   = partitionGauge("probably_hanging", "Present once a hold that nothing explains has outlasted transaction.max.timeout.ms.")
+	waitingGroup      = partitionGauge("waiting_group_info", "A consumer group that waits behind this hold.", "consumergroup")
 
 	replicationStall  = partitionGauge("replication_stall_seconds", "How long the high watermark has been stuck below the log end offset.")
 	replicaLag        = partitionGauge("replica_lag_offsets", "How far this follower is behind the leader of a stalled partition.", "broker")
@@ -70,7 +76,11 @@ func detailHold(emit emitter, hold *diagnosis.Hold) {
 		emit(gapOffsets, float64(o.LEO-o.LSO), topic, partition)
 	}
 	emit.duration(gapDuration, hold.Duration, topic, partition)
-	emit.durationIfKnown(usualGapDuration, hold.Usual, topic, partition)
+	if hold.Usual.Exists() {
+		emit.duration(usualGapDuration, hold.Usual.Duration, topic, partition)
+		emit.duration(usualPause, hold.Usual.Pause, topic, partition)
+		emit(usualTransactions, float64(hold.Usual.Transactions), topic, partition)
+	}
 	emit.durationIfKnown(replicationStall, hold.Stalled, topic, partition)
 
 	if hold.Notable {
@@ -85,6 +95,10 @@ func detailHold(emit emitter, hold *diagnosis.Hold) {
 		if hold.Deadline.Known {
 			emit(blockerDeadline, float64(hold.Deadline.Value.Unix()), topic, partition)
 		}
+		emit.durationIfKnown(blockerPause, hold.Pause, topic, partition, hold.Blocker.Application)
+		emit.presentIf(hold.ApplicationSilent, applicationSilent, topic, partition, hold.Blocker.Application)
+		emit.presentIf(hold.WritesHidden, writesHidden, topic, partition)
+		emit.presentIf(hold.Blocker.Client != "", blockerClient, topic, partition, string(hold.Blocker.Client))
 		emit.presentIf(hold.ProbablyHanging, probablyHanging, topic, partition)
 	}
 	for _, group := range hold.WaitingGroups[:min(len(hold.WaitingGroups), maxWaitingGroups)] {

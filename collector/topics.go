@@ -13,7 +13,7 @@ var topicMetrics catalog
 var (
 	produced      = topicMetrics.counter("topic_produced_offsets_total", "Offsets added to the topic, markers included. Absent while a partition is unreadable.", "topic")
 	skew          = topicMetrics.gauge("topic_partition_skew_ratio", "Growth of the busiest partition against the mean, over the last whole minute.", "topic")
-	unsafeSetting = topicMetrics.gauge("unsafe_setting_info", "A setting that endangers transactions.", "setting", "topic")
+	unsafeSetting = topicMetrics.gauge("unsafe_setting_info", "A setting that endangers transactions.", "setting", "topic", "application")
 )
 
 // Topics collects throughput, skew and unsafe settings.
@@ -32,6 +32,6 @@ func (c Topics) Collect(ch chan<- prometheus.Metric) {
 		}
 	}
 	for _, unsafe := range c.report.Unsafe {
-		emit(unsafeSetting, 1, unsafe.Setting, unsafe.Topic)
+		emit(unsafeSetting, 1, unsafe.Setting, unsafe.Topic, unsafe.Application)
 	}
 }

@@ -1,7 +1,6 @@
 package collector
 
 import (
-	"math"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -27,6 +26,7 @@ var (
 	timeout         = transactionGauge("timeout_seconds", "The age at which the coordinator aborts the transaction.")
 	deadline        = transactionGauge("deadline_timestamp_seconds", "When the coordinator aborts the transaction.")
 	coordinatorInfo = transactionGauge("coordinator_info", "The partition of the state log that has the transaction.", "state_partition")
+	clientInfo      = transactionGauge("client_info", "The framework that the id shows.", "client")
 	timeoutRatio    = transactionGauge("timeout_ratio", "Age divided by timeout.")
 	idle            = transactionGauge("idle_seconds", "Time since the transaction was last seen to write.")
 	completing      = transactionGauge("completing_seconds", "Time since the transaction was first seen in a Prepare state.")
@@ -75,9 +75,10 @@ func detailTransaction(emit emitter, txn diagnosis.Transaction) {
 	emit.duration(verifiedAge, txn.Verified, id, application)
 	emit.duration(timeout, txn.Timeout, id, application)
 	emit(deadline, float64(txn.Deadline.Unix()), id, application)
-	emit(timeoutRatio, math.Round(txn.Ratio()*1e6)/1e6, id, application)
+	emit(timeoutRatio, ratio(txn.Ratio()), id, application)
 	emit.durationIfKnown(idle, txn.Idle, id, application)
 	emit.durationIfKnown(completing, txn.Completing, id, application)
+	emit.presentIf(txn.Client != "", clientInfo, id, application, string(txn.Client))
 	var partition string
 	if txn.Anchor.Known {
 		partition = number(txn.Anchor.Value.Number)

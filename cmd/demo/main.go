@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"regexp"
 	"strings"
 	"syscall"
 	"time"
@@ -84,7 +85,15 @@ func run(ctx context.Context) error {
 				return err
 			}
 		}
+		if tick == 10 {
+			go printList(ctx, os.Args[1], brokers[0]) // The healthy producer must go on meanwhile.
+		}
 	}
+}
+
+func printList(ctx context.Context, exporter, broker string) {
+	out, _ := exec.CommandContext(ctx, exporter, "list", "--kafka.server="+broker).CombinedOutput() // It prints its own errors.
+	fmt.Printf("\n$ kafka_txn_exporter list\n%s", out)
 }
 
 func beginTransaction(ctx context.Context, brokers []string, id, topic string) (*kgo.Client, error) {
@@ -111,7 +120,9 @@ func freeAddr() (string, error) {
 	return listener.Addr().String(), listener.Close()
 }
 
-// printFindings shows the lines of the exporter's page that are about the stuck partition.
+var headline = regexp.MustCompile(`^kafka_txn_(partition_(blocker_info|gap_)|transaction_timeout_ratio)`)
+
+// printFindings shows the main lines of the exporter's page that are about the stuck partition.
 func printFindings(url string) error {
 	resp, err := http.Get(url)
 	if err != nil {
@@ -122,7 +133,7 @@ func printFindings(url string) error {
 	lines := bufio.NewScanner(resp.Body)
 	for lines.Scan() {
 		line := lines.Text()
-		if strings.Contains(line, stuckTopic) && (strings.HasPrefix(line, "kafka_txn_partition") || strings.HasPrefix(line, "kafka_txn_transaction")) {
+		if strings.Contains(line, stuckTopic) && headline.MatchString(line) {
 			fmt.Println(line)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"kafka_txn_exporter/internal/config"
 	"kafka_txn_exporter/internal/diagnosis"
 	"kafka_txn_exporter/internal/engine"
 	"kafka_txn_exporter/internal/snapshot"
@@ -62,6 +63,9 @@ func check(ctx context.Context, cluster *engine.Engine, out io.Writer) error {
 
 	printGrounds(out, seen.Grounds)
 	fmt.Fprintf(out, "Watching %d partitions of %d topics in cluster %q.\n", seen.Partitions, seen.Topics, seen.ClusterID)
+	if len(report.Holds) > 0 {
+		fmt.Fprintf(out, "Partitions held now: %d. To see by whom, run \"%s list\" with the same flags.\n", len(report.Holds), config.Program)
+	}
 	if slices.ContainsFunc(seen.Problems, stopsMainJob) {
 		return errors.New("stuck transactions could be missed: see the lines marked NO")
 	}

@@ -28,8 +28,12 @@ func run(args []string) error {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	if cfg.Command == config.Check {
+	switch cfg.Command {
+	case config.Check:
 		return check(ctx, engine.New(cfg.Cluster, log.NewNopLogger()), os.Stdout)
+	case config.List:
+		return list(ctx, engine.New(cfg.Cluster, log.NewNopLogger()), cfg.List, os.Stdout, os.Stderr)
+	default:
+		return serve(ctx, cfg)
 	}
-	return serve(ctx, cfg)
 }

@@ -22,6 +22,7 @@ const Program = "kafka_txn_exporter"
 const (
 	Serve = "serve"
 	Check = "check"
+	List  = "list"
 )
 
 // HealthPaths answer without Kafka: an exporter that cannot see must still be scraped.
@@ -34,6 +35,13 @@ type Config struct {
 	Web         *web.FlagConfig
 	MetricsPath string
 	Log         Loggers
+	List        ListOptions
+}
+
+// ListOptions narrow and shape what list prints.
+type ListOptions struct {
+	Application, Topic *regexp.Regexp
+	JSON               bool
 }
 
 var plainPath = regexp.MustCompile(`^(/[\w-][\w.-]*)+$`)
@@ -46,6 +54,10 @@ func Parse(args []string) (*Config, error) {
 	app.Command(Check, "Connect once, and print what can and cannot be seen on each broker.")
 
 	var c Config
+	list := app.Command(List, "Print every open transaction and hang, worst first. It watches for a few seconds.")
+	list.Flag("application", "Regex of the applications to show.").Default(everything).RegexpVar(&c.List.Application)
+	list.Flag("topic", "Regex of the topics whose transactions to show.").Default(everything).RegexpVar(&c.List.Topic)
+	output := list.Flag("output", "Format: table or json.").Default("table").Enum("table", "json")
 	cluster := addClusterFlags(app)
 	c.Web = kingpinflag.AddFlags(app, ":10078")
 	app.Flag("web.telemetry-path", "Path under which to serve metrics.").Default("/metrics").StringVar(&c.MetricsPath)
@@ -59,7 +71,7 @@ func Parse(args []string) (*Config, error) {
 	if !plainPath.MatchString(c.MetricsPath) || slices.Contains(HealthPaths, c.MetricsPath) {
 		return nil, fmt.Errorf("--web.telemetry-path must be a free path such as /metrics, not %q", c.MetricsPath)
 	}
-	c.Log = newLoggers(*logFormat, *logLevel)
+	c.List.JSON, c.Log = *output == "json", newLoggers(*logFormat, *logLevel)
 	c.Cluster, err = cluster.load(c.Log.Kit)
 	return &c, err
 }

@@ -2,91 +2,135 @@ package diagnosis
 
 import (
 	"maps"
-	"regexp"
-	"slices"
-	"strings"
 	"time"
+
+	"kafka_txn_exporter/internal/snapshot"
 )
 
 const (
-	// maxApplications bounds the names that are remembered. Beyond it, a new one gets no label.
+	// maxApplications bounds the applications that are remembered. Beyond it, a new one gets no label.
 	maxApplications = 1000
-	// applicationLife is how long an idle application keeps its place.
-	applicationLife = time.Hour
-	separators      = "-_.:/ "
+	// activeFor is how long an application keeps its series after its last transaction.
+	activeFor = time.Hour
 )
 
-var (
-	// generated finds the first word that a program made up. All from there on is tail.
-	generated = regexp.MustCompile(`(?:^|[` + separators + `])(?:` + strings.Join([]string{
-		`[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`, // a UUID
-		`[[:xdigit:]]{16,}`, // a hash
-		`[b-df-hj-np-tv-xz24-9]{8,10}-[b-df-hj-np-tv-xz24-9]{5}\d*\b`, // a Kubernetes pod's suffix, which has no vowels
-		`(?:[[:alpha:]]*\d+[[:alpha:]]){3}[[:alnum:]]{4,}`,            // letters and digits, mixed
-	}, "|") + `)`)
-	trailingNumbers = regexp.MustCompile(`(?:(?:^|[` + separators + `]+)\d+)*[` + separators + `]*$`)
-)
+// application is what is remembered of one.
+type application struct {
+	Application // all but the fields about now
+	habit       habit
+	activeAt    time.Time
 
-// applicationOf is a transactional id without its generated tail, unless a pattern's first group names it.
-func applicationOf(id string, patterns []*regexp.Regexp) string {
-	for _, pattern := range patterns {
-		if match := pattern.FindStringSubmatch(id); match != nil {
-			return match[1]
-		}
-	}
-	if at := generated.FindStringIndex(id); at != nil {
-		id = id[:at[0]]
-	}
-	return trailingNumbers.ReplaceAllString(id, "")
+	ownEndAt, restartedAt, failedAt time.Time
+	failedID                        string // followed while the streak lasts, because a short commit is never seen open
+	keepsEpoch                      bool   // so it does not use transactions version 2
+
+	silent bool // in this collection
 }
 
-// applications are the names that have been seen. A random id that passes for a name is seen
-// in one transaction only, so a name takes a place only with its second.
-type applications struct {
-	seenOnce map[string]bool
-	lastSeen map[string]time.Time
-}
+// applications are by name. A random id that passes for a name has one transaction, so a name takes a place only with its second.
+type applications struct{ regular, seenOnce map[string]*application }
 
-// admit takes in the name of a new transaction, and returns its label.
-func (a *applications) admit(name string, now time.Time) string {
-	_, regular := a.lastSeen[name]
+// applicationFor takes in the id of a new transaction. It is nil for none.
+func (d *Diagnoser) applicationFor(id string) *application {
+	name, all := applicationOf(id, d.ApplicationPatterns), d.applications
+	app := all.regular[name]
 	switch {
-	case name == "", !regular && len(a.lastSeen) >= maxApplications:
-		return ""
-	case regular || a.seenOnce[name]:
-		a.lastSeen[name] = now
+	case app != nil:
+	case name == "", len(all.regular) >= maxApplications:
+		return nil
+	case all.seenOnce[name] != nil:
+		app = all.seenOnce[name]
+		all.admit(app)
 	default:
-		if len(a.seenOnce) >= 10*maxApplications {
-			clear(a.seenOnce)
+		if len(all.seenOnce) >= 10*maxApplications {
+			clear(all.seenOnce)
 		}
-		a.seenOnce[name] = true
+		app = &application{Application: Application{Name: name}}
+		all.seenOnce[name] = app
 	}
-	return name
+	app.activeAt = d.now
+	return app
 }
 
-func (d *Diagnoser) application(id string) string {
-	return d.applications.admit(applicationOf(id, d.ApplicationPatterns), d.now)
+func (all applications) admit(app *application) {
+	if all.regular[app.Name] == nil && len(all.regular) < maxApplications {
+		all.regular[app.Name] = app
+		delete(all.seenOnce, app.Name)
+	}
 }
 
-// reportApplications counts the partitions that each holds, whatever the detail limit.
+func (a *application) name() string {
+	if a == nil {
+		return ""
+	}
+	return a.Name
+}
+
+// findSilentApplications needs a whole listing: a transaction that it lacks may be writing.
+func (d *Diagnoser) findSilentApplications(snap *snapshot.Snapshot) {
+	whole := d.listings.wholeAt(snap.Coordinators.From)
+	for _, txn := range d.txns {
+		if txn.app != nil {
+			txn.app.silent, txn.app.activeAt = whole, d.now
+		}
+	}
+	for _, txn := range d.txns {
+		if txn.app != nil && !txn.pause.Known {
+			txn.app.silent = false
+		}
+	}
+}
+
 func (d *Diagnoser) reportApplications() {
-	maps.DeleteFunc(d.applications.lastSeen, func(_ string, seen time.Time) bool { return d.now.Sub(seen) > applicationLife })
-	notable := map[string]bool{}
-	for _, hold := range d.report.Holds {
-		if hold.Notable && hold.Blocker.Application != "" {
-			notable[hold.Blocker.Application] = true
+	all := d.applications
+	full := len(all.regular) >= maxApplications
+	maps.DeleteFunc(all.regular, func(_ string, app *application) bool {
+		idle := d.now.Sub(app.activeAt)
+		return idle > usualMemory || full && idle > activeFor
+	})
+
+	shown := make(map[string]*Application, len(all.regular))
+	show := func(app *application) {
+		if app != nil && shown[app.Name] == nil {
+			shown[app.Name] = d.standing(app)
+			d.report.Applications = append(d.report.Applications, shown[app.Name])
 		}
 	}
+	for _, app := range all.regular {
+		show(app)
+	}
+	for _, txn := range d.report.Transactions {
+		if txn.Notable {
+			show(d.txns[txn.ID].app)
+		}
+	}
+	for _, txn := range d.report.Transactions {
+		if app := shown[txn.Application]; app != nil {
+			app.Open, app.Oldest, app.TimeoutRatio = app.Open+1, max(app.Oldest, txn.Age), max(app.TimeoutRatio, txn.Ratio())
+		}
+	}
+
 	held := map[HeldPartitions]int{}
 	for _, hold := range d.report.Holds {
-		name := hold.Blocker.Application
-		if _, regular := d.applications.lastSeen[name]; regular || notable[name] || hold.Notable {
+		if name := hold.Blocker.Application; shown[name] != nil || hold.Notable {
 			held[HeldPartitions{Application: name, Topic: hold.Topic}]++
 		}
 	}
-	d.report.HeldPartitions = slices.Grow(d.report.HeldPartitions, len(held))
 	for partitions, count := range held {
 		partitions.Count = count
 		d.report.HeldPartitions = append(d.report.HeldPartitions, partitions)
 	}
+}
+
+func (d *Diagnoser) standing(app *application) *Application {
+	active := d.now.Sub(app.activeAt) <= activeFor
+	if !active {
+		app.FailureStreak, app.failedID = 0, ""
+	}
+	standing := app.Application
+	standing.Active, standing.Usual = active, app.habit.usual(d.now)
+	if !app.ownEndAt.IsZero() {
+		standing.SinceOwnEnd = known(d.now.Sub(app.ownEndAt))
+	}
+	return &standing
 }

@@ -19,6 +19,11 @@ func (w *world) hold(id string, first, end int) {
 	}
 }
 
+func (w *world) afterTwoScrapes() *Report {
+	w.after(interval)
+	return w.after(interval)
+}
+
 func countHolds(report *Report, detail Detail) map[string]int {
 	counts := map[string]int{}
 	for _, hold := range report.Holds {
@@ -33,10 +38,10 @@ func TestEachIncidentGetsSeriesAndKeepsThem(t *testing.T) {
 	inWorld(t, 420, func(t *testing.T, w *world) {
 		w.after(0)
 		w.hold("wide", 0, 210)
-		require.Equal(t, map[string]int{"wide": 200}, countHolds(w.after(10*second), Detailed))
+		require.Equal(t, map[string]int{"wide": 200}, countHolds(w.afterTwoScrapes(), Detailed))
 		w.hold("later", 210, 420)
 		require.Equal(t, map[string]int{"wide": 200, "later": 1}, countHolds(w.after(second), Detailed), "also before it is late")
-		report := w.after(10 * second)
+		report := w.afterTwoScrapes()
 		require.Equal(t, map[string]int{"wide": 200, "later": 1}, countHolds(report, Detailed))
 		require.ElementsMatch(t, []HeldPartitions{{"wide", "t", 210}, {"later", "t", 210}}, report.HeldPartitions)
 
@@ -51,7 +56,7 @@ func TestIncidentsShareTheLimitAndARestartTracesTheRest(t *testing.T) {
 		w.hold("a", 0, 300)
 		w.hold("b", 300, 500)
 		w.hold("c", 500, 530)
-		report := w.after(10 * second)
+		report := w.afterTwoScrapes()
 		require.Equal(t, map[string]int{"a": 85, "b": 85, "c": 30}, countHolds(report, Detailed))
 		require.Empty(t, countHolds(report, Traced))
 		w.restart()

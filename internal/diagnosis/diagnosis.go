@@ -39,6 +39,7 @@ type Diagnoser struct {
 	clocks       clocks
 	listings     listings
 	applications applications
+	timeouts     map[Timeout]time.Time // when the last was, by all its other fields
 
 	maybeTransactional []snapshot.Partition
 }
@@ -52,7 +53,8 @@ func New(opts Options) *Diagnoser {
 		groups:  map[string]*groupMemory{},
 		clocks:  clocks{right: map[int32]bool{}},
 
-		applications: applications{map[string]bool{}, map[string]time.Time{}},
+		applications: applications{map[string]*application{}, map[string]*application{}},
+		timeouts:     map[Timeout]time.Time{},
 	}
 }
 
@@ -65,15 +67,15 @@ func (d *Diagnoser) Diagnose(snap *snapshot.Snapshot, interval time.Duration) *R
 	if d.now = later(snap.Time, snap.Coordinators.To); d.origin.IsZero() {
 		d.origin = d.now
 	}
-	d.report.Watching = d.now.Sub(d.origin)
+	d.report.Started, d.report.Watching = d.origin, d.now.Sub(d.origin)
 	d.followTopics(snap)
 	d.followTransactions(snap)
 	d.reportHolds(snap)
 	d.reportTransactions(snap)
 	d.reportTopics(snap)
 	d.reportGroups(snap)
-	d.reportUnsafe(snap)
 	d.reportApplications()
+	d.reportUnsafe(snap)
 	d.reportUndecided(snap)
 	d.chooseDetail()
 	return d.report
@@ -94,6 +96,11 @@ func (d *Diagnoser) Focus() snapshot.Focus {
 		}
 		if hold.Stalled.Known {
 			focus.Stalled = append(focus.Stalled, hold.Partition)
+		}
+	}
+	for _, app := range d.applications.regular {
+		if app.failedID != "" {
+			focus.Transactions[app.failedID] = snapshot.NoBroker
 		}
 	}
 	for id, txn := range d.txns {

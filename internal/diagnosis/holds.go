@@ -17,6 +17,8 @@ type holdMemory struct {
 	lso       int64
 	blocker   Blocker
 	txn       *txnMemory
+	app       *application
+	own       activity // of the blocker on this partition, for when its transaction is not known
 	firstSeen time.Time
 	lastSeen  time.Time
 	stoppedBy time.Time // when the LSO was first read at this place
@@ -56,7 +58,7 @@ func (d *Diagnoser) reportHolds(snap *snapshot.Snapshot) {
 				d.follow(s, coverers[i], snap)
 			case hold == nil:
 			case snap.Offsets[i].Readable:
-				d.end(p, hold, &snapshot.Held{})
+				d.end(p, hold)
 			default:
 				hold.abnormal = true
 				d.report.Holds = append(d.report.Holds, d.assess(p, hold, Unknown))
@@ -85,7 +87,7 @@ func (d *Diagnoser) coverers(layout *snapshot.Layout) map[snapshot.Index][]*txnM
 func (d *Diagnoser) follow(s sighting, coverers []*txnMemory, snap *snapshot.Snapshot) {
 	hold := s.topic.holds[s.partition.Number]
 	if hold != nil && !hold.continuesIn(s, d.now) {
-		d.end(s.partition, hold, s.Held)
+		d.end(s.partition, hold)
 		hold = nil
 	}
 	if hold == nil {
@@ -94,7 +96,7 @@ func (d *Diagnoser) follow(s sighting, coverers []*txnMemory, snap *snapshot.Sna
 		}
 		hold = &holdMemory{topic: s.topic, firstSeen: d.now, detail: detailMemory{mayHaveAlert: !s.topic.everRead[s.partition.Number]}}
 		if s.Released { // There was a gap, but nothing is left to follow.
-			d.report.Holds = append(d.report.Holds, &Hold{Partition: s.partition, Offsets: s.offsets, Cause: Unknown, Usual: s.topic.usual(s.partition.Number)})
+			d.report.Holds = append(d.report.Holds, &Hold{Partition: s.partition, Offsets: s.offsets, Cause: Unknown, Usual: d.usual(nil, s.partition)})
 			return
 		}
 		hold.stoppedBy = snap.Time
@@ -105,6 +107,10 @@ func (d *Diagnoser) follow(s sighting, coverers []*txnMemory, snap *snapshot.Sna
 		hold.blocker.Producer, hold.namedAt = s.blocker, d.now
 	}
 
+	var own writes
+	own.add(s.Held, hold.blocker.Producer.Value.ID)
+	d.observeWrites(&hold.own, own, hold.firstSeen)
+
 	e := evidence{
 		noOpenTransaction: !hold.blocker.Producer.Known && (s.ProducersRead || s.offsets.LSO == s.offsets.HW),
 		watermarkStuck:    s.HWStuck,
@@ -114,7 +120,8 @@ func (d *Diagnoser) follow(s sighting, coverers []*txnMemory, snap *snapshot.Sna
 	}
 	if e.state == "" && s.blocker.Known {
 		if owner := s.suspect.owner(); owner != "" && owner != hold.blocker.TransactionalID {
-			hold.blocker.TransactionalID, hold.blocker.Application = owner, d.application(owner)
+			hold.app = d.applicationFor(owner)
+			hold.blocker.TransactionalID, hold.blocker.Application = owner, hold.app.name()
 		}
 	}
 	doubt := hold.prove(s, e.state != "", d.now)
@@ -123,7 +130,9 @@ func (d *Diagnoser) follow(s sighting, coverers []*txnMemory, snap *snapshot.Sna
 	hold.abnormal = hold.abnormal || cause == Replication || !hold.proof.since.IsZero()
 
 	report := d.assess(s.partition, hold, cause)
-	report.Offsets = s.offsets
+	if report.Offsets = s.offsets; report.Notable {
+		report.Behind = s.behind(coverers)
+	}
 	if cause == Unknown {
 		// No live transaction lasts longer, but a hidden commit can be stuck. So this is no proof.
 		unexplained := hold.txn == nil || hold.txn.over
@@ -134,6 +143,17 @@ func (d *Diagnoser) follow(s sighting, coverers []*txnMemory, snap *snapshot.Sna
 		report.Followers = s.Followers
 	}
 	d.report.Holds = append(d.report.Holds, report)
+}
+
+// behind are the open transactions after the blocker that none of the coverers is.
+func (s sighting) behind(coverers []*txnMemory) (others []snapshot.Producer) {
+	for _, p := range s.Producers {
+		if p.StartOffset != snapshot.NotOpen && !(s.blocker.Known && p.Same(s.blocker.Value)) &&
+			!slices.ContainsFunc(coverers, func(txn *txnMemory) bool { return txn.ProducerID == p.ID }) {
+			others = append(others, p)
+		}
+	}
+	return others
 }
 
 // continuesIn goes by the blocker where it is known, because retention can move the LSO of a hang.
@@ -175,7 +195,8 @@ func (h *holdMemory) attribute(coverers []*txnMemory) snapshot.State {
 	if found == nil {
 		return ""
 	}
-	h.txn, h.blocker = found, Blocker{TransactionalID: found.ID, Application: found.application, Producer: producer, Timeout: known(found.Timeout)}
+	h.txn, h.app = found, found.app
+	h.blocker = Blocker{TransactionalID: found.ID, Application: found.app.name(), Client: found.client, Producer: producer, Timeout: known(found.Timeout)}
 	return found.State
 }
 
@@ -184,7 +205,7 @@ func (t *txnMemory) olderThan(other *txnMemory) bool {
 }
 
 func (h *holdMemory) disown() {
-	h.txn, h.blocker, h.abnormal = nil, Blocker{Producer: h.blocker.Producer}, true
+	h.txn, h.app, h.blocker, h.abnormal = nil, nil, Blocker{Producer: h.blocker.Producer}, true
 }
 
 // prove returns nil if the hold is a proven hang, and otherwise what is missing.

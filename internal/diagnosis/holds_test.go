@@ -47,41 +47,6 @@ func TestReplicationWinsOverOngoingButNotOverAHang(t *testing.T) {
 	})
 }
 
-// cycle holds partition 0 for a length, scraping throughout, and returns its last sighting.
-func (w *world) cycle(length, timeout time.Duration, commit bool) (last Hold) {
-	w.open(1, 0, timeout)
-	for range length / interval {
-		last = holdOn(w.after(interval), 0)
-	}
-	w.end(commit)
-	w.after(second)
-	return last
-}
-
-func TestUsualIsLearnedFromOrdinaryHoldsOnly(t *testing.T) {
-	inWorld(t, 1, func(t *testing.T, w *world) {
-		w.after(0)
-		for range 4 {
-			require.False(t, w.cycle(20*second, time.Minute, false).Usual.Known, "aborted")
-			require.False(t, w.cycle(30*second, time.Minute, true).Usual.Known, "half its timeout")
-			w.Write(stranger, 0)
-			w.after(interval)
-			require.False(t, holdOn(w.after(interval), 0).Usual.Known, "a hang")
-			w.Mark(stranger, 0)
-		}
-		for range 3 {
-			require.True(t, w.cycle(20*second, time.Minute, true).Late)
-		}
-		steady := w.cycle(20*second, time.Minute, true)
-		require.Equal(t, known(20*second), steady.Usual)
-		require.False(t, steady.Late || steady.Notable)
-
-		require.False(t, w.cycle(35*second, 2*time.Minute, true).Late, "1.5 x usual plus an interval")
-		require.True(t, w.cycle(40*second, 2*time.Minute, true).Late)
-		require.Equal(t, known(20*second), w.cycle(interval, time.Minute, true).Usual, "incidents do not become the norm")
-	})
-}
-
 func TestOutcomesAreNeverGuessed(t *testing.T) {
 	for outcome, end := range map[Outcome]func(*world){
 		Committed:      func(w *world) { w.end(true) },
@@ -92,7 +57,8 @@ func TestOutcomesAreNeverGuessed(t *testing.T) {
 		inWorld(t, 2, func(t *testing.T, w *world) {
 			w.after(0)
 			w.open(1, 0, time.Minute)
-			before := w.after(10 * second)
+			w.after(interval)
+			before := w.after(interval)
 			end(w)
 			require.Equal(t, map[Outcome]uint64{outcome: 1}, w.after(second).LateHolds[0].Outcomes)
 			require.Empty(t, before.LateHolds[0].Outcomes)
@@ -102,7 +68,7 @@ func TestOutcomesAreNeverGuessed(t *testing.T) {
 
 func TestWithoutProducersALaterTransactionIsNotTheBlocker(t *testing.T) {
 	inWorld(t, 1, func(t *testing.T, w *world) {
-		w.failing(kmsg.DescribeProducers)
+		w.ProducersHidden = true
 		w.Write(stranger, 0)
 		w.open(1, 0, time.Hour)
 		require.Equal(t, "id-1", holdOn(w.after(0), 0).Blocker.TransactionalID, "nothing speaks against it yet")
@@ -120,7 +86,7 @@ func TestWithoutProducersALaterTransactionIsNotTheBlocker(t *testing.T) {
 
 func TestWithoutProducersRetentionDoesNotRestartAHang(t *testing.T) {
 	inWorld(t, 1, func(t *testing.T, w *world) {
-		w.failing(kmsg.DescribeProducers)
+		w.ProducersHidden = true
 		w.Write(stranger, 0)
 		w.after(0)
 		w.after(2 * interval)
@@ -137,7 +103,7 @@ func TestWithoutProducersRetentionDoesNotRestartAHang(t *testing.T) {
 func TestWithoutProducersAPurgeJoinsNoTwoTransactions(t *testing.T) {
 	for _, length := range []time.Duration{2 * second, 10 * second} { // ordinary, and late
 		inWorld(t, 1, func(t *testing.T, w *world) {
-			w.failing(kmsg.DescribeProducers)
+			w.ProducersHidden = true
 			w.after(0)
 			for range 3 {
 				w.Logs[0].Start = w.Logs[0].End
@@ -185,7 +151,7 @@ func TestUsualIsLearnedWhenScrapesAreTooFarApartToCheckAClock(t *testing.T) {
 			}
 			w.end(true)
 		}
-		require.True(t, last.Usual.Known)
+		require.Equal(t, 3, last.Usual.Transactions)
 		require.False(t, last.Late)
 	})
 }

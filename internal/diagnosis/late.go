@@ -2,8 +2,6 @@ package diagnosis
 
 import (
 	"cmp"
-	"maps"
-	"slices"
 	"time"
 
 	"kafka_txn_exporter/internal/snapshot"
@@ -14,39 +12,57 @@ import (
 const (
 	LateAfter        = 5 * time.Second
 	LateTimeoutShare = 0.1
+	ExpiringShare    = 0.8
 	StandInTimeout   = time.Minute
 	UsualFactor      = 1.5
 )
 
-const (
-	notableAge = time.Second
-	// The usual is the median of the last usualKept holds, once usualNeeded have ended.
-	usualKept, usualNeeded = 5, 3
-)
+const notableAge = time.Second
 
-// LateBuckets are the bounds of the histogram of late holds.
-var LateBuckets = [...]time.Duration{
-	10 * time.Second, 30 * time.Second, time.Minute, 2 * time.Minute, 5 * time.Minute, 15 * time.Minute, time.Hour, 6 * time.Hour,
+// late is KafkaTxnLate at its default thresholds. alerts/tests/late.csv tests both.
+func (d *Diagnoser) late(h *Hold) bool {
+	age, silent, interval := h.Verified, h.Pause.Known, d.report.Interval
+	reachesShare := func(part time.Duration) bool { return share(part, h.timeout()) >= LateTimeoutShare }
+
+	stopped := silent && reachesShare(h.Pause.Value+interval) && d.pauseBeyond(h.Pause, h.Usual)
+	overdue := h.Usual.Transactions >= KnownAfter && d.beyond(age, h.Usual.Duration) && (h.ApplicationSilent || reachesShare(age))
+	expiring := silent && age > h.Usual.Duration+interval && h.Blocker.Timeout.Known && share(age, h.timeout()) >= ExpiringShare
+	return h.Cause != Replication && age >= LateAfter && (stopped || overdue || expiring)
 }
 
-// usual is not known for a nil topic, which is one that the metadata has yet to show.
-func (t *topicMemory) usual(partition int32) Maybe[time.Duration] {
-	if t != nil && len(t.lengths[partition]) >= usualNeeded {
-		var buffer [usualKept]time.Duration
-		lengths := append(buffer[:0], t.lengths[partition]...)
-		slices.Sort(lengths)
-		return known(lengths[len(lengths)/2])
+// beyond allows one interval, because a transaction can outlast its last sighting by that much.
+func (d *Diagnoser) beyond(observed, usual time.Duration) bool {
+	return observed > time.Duration(UsualFactor*float64(usual))+d.report.Interval
+}
+
+// pauseBeyond takes any silence as beyond a usual pause of zero, or none.
+func (d *Diagnoser) pauseBeyond(pause Maybe[time.Duration], usual Usual) bool {
+	return pause.Known && (usual.Pause == 0 || d.beyond(pause.Value, usual.Pause))
+}
+
+// notable is whatever the rules might call late, also under lower thresholds.
+func (d *Diagnoser) notable(age time.Duration, pause, timeout Maybe[time.Duration], usual Usual) bool {
+	return timeout.Known && 2*age > timeout.Value ||
+		age >= notableAge && (!usual.Exists() || d.beyond(age, usual.Duration) || d.pauseBeyond(pause, usual))
+}
+
+// usual is the application's, or with none, the partition's.
+func (d *Diagnoser) usual(app *application, p snapshot.Partition) Usual {
+	if app != nil {
+		return app.habit.usual(d.now)
 	}
-	return Maybe[time.Duration]{}
+	if topic := d.topics[p.Topic]; topic != nil {
+		return topic.habits[p.Number].usual(d.now)
+	}
+	return Usual{}
 }
 
-// beyond allows one interval, because a hold can outlast its last sighting by that much.
-func (d *Diagnoser) beyond(held time.Duration, usual Maybe[time.Duration]) bool {
-	return !usual.Known || held > time.Duration(UsualFactor*float64(usual.Value))+d.report.Interval
-}
-
-func (d *Diagnoser) notable(age time.Duration, timeout, usual Maybe[time.Duration]) bool {
-	return timeout.Known && 2*age > timeout.Value || age >= notableAge && d.beyond(age, usual)
+// activity is that of the blocker's whole transaction, where that is known.
+func (h *holdMemory) activity() *activity {
+	if h.txn != nil && !h.txn.over {
+		return &h.txn.activity
+	}
+	return &h.own
 }
 
 // began is the start of the blocker's transaction, or with no record of one, first sight.
@@ -61,13 +77,15 @@ func (d *Diagnoser) began(hold *holdMemory) (estimate, verified time.Time) {
 func (d *Diagnoser) assess(p snapshot.Partition, hold *holdMemory, cause Cause) *Hold {
 	began, verified := d.began(hold)
 	h := &Hold{
-		Partition: p, Cause: cause, Blocker: hold.blocker, Usual: hold.topic.usual(p.Number),
+		Partition: p, Cause: cause, Blocker: hold.blocker, Usual: d.usual(hold.app, p),
+		Pause: hold.activity().pause, WritesHidden: hold.activity().sight == writesHidden,
 		Duration: d.now.Sub(began), Verified: hold.lastSeen.Sub(verified),
 	}
+	h.ApplicationSilent = h.Pause.Known && (hold.app == nil || hold.app.silent)
 	if hold.txn != nil && hold.blocker.Timeout.Known {
 		h.Deadline = known(d.deadline(hold.txn))
 	}
-	h.Notable = cause == Hanging || d.notable(h.Duration, h.Blocker.Timeout, h.Usual) ||
+	h.Notable = cause == Hanging || d.notable(h.Duration, h.Pause, h.Blocker.Timeout, h.Usual) ||
 		cause == Replication && d.now.Sub(hold.firstSeen) >= notableAge
 	h.Late = cause == Hanging || d.late(h)
 	if h.Late && hold.topic.late == nil {
@@ -81,11 +99,6 @@ func (d *Diagnoser) assess(p snapshot.Partition, hold *holdMemory, cause Cause) 
 		txn.blocks = known(p)
 	}
 	return h
-}
-
-// late is KafkaTxnLate at its default thresholds. alerts/tests/late.csv tests both.
-func (d *Diagnoser) late(h *Hold) bool {
-	return h.Cause != Replication && h.Verified >= LateAfter && share(h.Verified, h.timeout()) >= LateTimeoutShare && d.beyond(h.Verified, h.Usual)
 }
 
 func (h *Hold) timeout() time.Duration {
@@ -107,65 +120,4 @@ func moreAbnormal(a, b *Hold) int {
 		return order
 	}
 	return a.Compare(b.Partition)
-}
-
-// end counts a hold that is over, and learns from it if it was ordinary.
-func (d *Diagnoser) end(p snapshot.Partition, hold *holdMemory, after *snapshot.Held) {
-	hold.topic.holds[p.Number] = nil
-	began, verified := d.began(hold)
-	length, outcome := hold.lastSeen.Sub(verified), d.outcome(hold, after)
-	if hold.late {
-		hold.topic.late.count(outcome, length)
-		d.report.Ended = append(d.report.Ended, EndedHold{p, hold.blocker, outcome, length})
-	}
-	timeout := hold.blocker.Timeout
-	seenInPart := !began.Equal(verified) && hold.txn.birth.notBefore.IsZero() // It began before the exporter did.
-	if hold.abnormal || outcome == Aborted || outcome == TimedOut ||
-		timeout.Known && 2*length >= timeout.Value || seenInPart {
-		return
-	}
-	if hold.topic.lengths == nil {
-		hold.topic.lengths = map[int32][]time.Duration{}
-	}
-	hold.topic.lengths[p.Number] = appendRecent(hold.topic.lengths[p.Number], length, usualKept)
-}
-
-func (d *Diagnoser) outcome(hold *holdMemory, after *snapshot.Held) Outcome {
-	txn := hold.txn
-	if txn == nil || !hold.blocker.Timeout.Known {
-		return OutcomeUnknown
-	}
-	switch txn.State {
-	case snapshot.PrepareCommit, snapshot.CompleteCommit:
-		return Committed
-	case snapshot.PrepareAbort, snapshot.CompleteAbort:
-		if txn.overdue || d.markedAfterTimeout(hold, after) {
-			return TimedOut
-		}
-		return Aborted
-	default:
-		return OutcomeUnknown
-	}
-}
-
-// markedAfterTimeout reads the time of the abort from its marker, which a broker stamps.
-// The stamp counts only if it lies between the two collections.
-func (d *Diagnoser) markedAfterTimeout(hold *holdMemory, after *snapshot.Held) bool {
-	producer, found := after.Producer(hold.txn.ProducerID)
-	marked := time.UnixMilli(producer.Stamp)
-	_, began := d.clocks.began(hold.txn.birth)
-	return found && producer.StartOffset == snapshot.NotOpen && hold.txn.completingSince.IsZero() &&
-		marked.After(hold.lastSeen) && marked.Before(d.now) && marked.Sub(began) >= hold.txn.Timeout
-}
-
-func (l *LateHolds) count(outcome Outcome, length time.Duration) {
-	l.Outcomes = maps.Clone(l.Outcomes) // Earlier reports share the map.
-	l.Outcomes[outcome]++
-	l.Count++
-	l.Sum += length
-	for i, bound := range LateBuckets {
-		if length <= bound {
-			l.Buckets[i]++
-		}
-	}
 }

@@ -16,7 +16,8 @@ func TestLateMeansWhatItDoesInTheRules(t *testing.T) {
 	defer file.Close()
 	rows, err := csv.NewReader(file).ReadAll()
 	require.NoError(t, err)
-	require.Equal(t, []string{"name", "held_seconds", "timeout_seconds", "usual_seconds", "interval_seconds", "cause", "late"}, rows[0])
+	require.Equal(t, []string{"name", "held_seconds", "timeout_seconds", "pause_seconds", "application_silent",
+		"usual_seconds", "usual_pause_seconds", "usual_transactions", "interval_seconds", "cause", "late"}, rows[0])
 	require.Greater(t, len(rows), 1)
 	seconds := func(cell string) Maybe[time.Duration] {
 		if cell == "" {
@@ -27,8 +28,11 @@ func TestLateMeansWhatItDoesInTheRules(t *testing.T) {
 		return known(d)
 	}
 	for _, row := range rows[1:] {
-		d := &Diagnoser{report: &Report{Interval: seconds(row[4]).Value}}
-		hold := &Hold{Verified: seconds(row[1]).Value, Blocker: Blocker{Timeout: seconds(row[2])}, Usual: seconds(row[3]), Cause: Cause(row[5])}
-		require.Equal(t, row[6] == "true", d.late(hold), row[0])
+		d := &Diagnoser{report: &Report{Interval: seconds(row[8]).Value}}
+		hold := &Hold{
+			Verified: seconds(row[1]).Value, Blocker: Blocker{Timeout: seconds(row[2])}, Pause: seconds(row[3]), ApplicationSilent: row[4] == "true",
+			Usual: Usual{seconds(row[5]).Value, seconds(row[6]).Value, int(seconds(row[7]).Value / second)}, Cause: Cause(row[9]),
+		}
+		require.Equal(t, row[10] == "true", d.late(hold), row[0])
 	}
 }

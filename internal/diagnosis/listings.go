@@ -26,6 +26,11 @@ func (l listings) of(id string) listing {
 	return l[snapshot.HomePartition(id, len(l))]
 }
 
+// wholeAt reports whether the listing that began then covered every partition.
+func (l listings) wholeAt(began time.Time) bool {
+	return !slices.ContainsFunc(l, func(one listing) bool { return !one.began.Equal(began) })
+}
+
 func (l listings) update(snap *snapshot.Snapshot) listings {
 	view := snap.Coordinators
 	if size := max(len(view.StateLog), 1); size != len(l) { // The state log was created, or hidden.

@@ -93,7 +93,7 @@ func (h *history) requireHangsProven(t *testing.T, total *tally) {
 func (h *history) requireSane(t *testing.T, report *Report) {
 	var durations []time.Duration
 	for _, hold := range report.Holds {
-		durations = append(durations, hold.Verified, hold.Duration-hold.Verified, hold.Usual.Value)
+		durations = append(durations, hold.Verified, hold.Duration-hold.Verified, hold.Usual.Duration, hold.Usual.Pause, hold.Pause.Value)
 	}
 	for _, txn := range report.Transactions {
 		// No history lasts five minutes, and a wrong clock is off by ten.

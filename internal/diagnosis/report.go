@@ -17,7 +17,8 @@ func known[T any](value T) Maybe[T] { return Maybe[T]{value, true} }
 // Report is all that is known after one collection. It never changes, and everything that a user sees is a view of it.
 type Report struct {
 	Interval     time.Duration // between collections
-	Watching     time.Duration // since the cluster was first reached
+	Started      time.Time     // when the cluster was first reached
+	Watching     time.Duration // since then
 	Undecided    Undecided
 	Coverage     Coverage
 	Holds        []*Hold       // most abnormal first
@@ -26,7 +27,9 @@ type Report struct {
 	// BecameLate and Ended are the late holds that this collection was the first to see as late, or as over.
 	BecameLate     []*Hold
 	Ended          []EndedHold
+	Applications   []*Application
 	HeldPartitions []HeldPartitions
+	Timeouts       []Timeout // of the last few minutes
 	Topics         []Topic
 	Groups         []Group
 	Unsafe         []Unsafe
@@ -38,6 +41,33 @@ type Undecided struct {
 	Partitions []snapshot.Partition
 	// Coordinators are the partitions of the state log that have never been listed.
 	Coordinators []Maybe[int32]
+}
+
+// Application is the transactions whose ids share a name.
+type Application struct {
+	Name    string
+	Client  Client
+	Timeout time.Duration // of its latest transaction
+	Usual   Usual
+	// Active: it has had a transaction within the hour. Otherwise only Usual counts.
+	Active bool
+
+	Open         int
+	Oldest       time.Duration
+	TimeoutRatio float64 // the greatest
+
+	// SinceOwnEnd is since it was last seen to commit, or to go on to its next transaction.
+	SinceOwnEnd        Maybe[time.Duration]
+	Restarts, Timeouts uint64
+	// FailureStreak counts its long transactions that ended in a timeout, an abort or a restart since then.
+	FailureStreak int
+}
+
+// Timeout is the last time that the broker aborted a transaction of an application on a topic.
+type Timeout struct {
+	Application, Topic string
+	Client             Client
+	At                 time.Time
 }
 
 // HeldPartitions is how many of a topic's partitions an application holds. With no application, only notable holds count.
@@ -56,10 +86,13 @@ type Hold struct {
 	// Duration is how long this blocker has held the partition. Verified is the part of it
 	// that leaves out time from unverified clocks and outages.
 	Duration, Verified time.Duration
-	Usual              Maybe[time.Duration]
-	Deadline           Maybe[time.Time] // when the broker aborts the blocker
-	Notable, Late      bool
-	Detail             Detail
+	Usual              Usual
+	// Pause is known while the blocker is silent. If WritesHidden, it counts as silent since it began.
+	Pause                           Maybe[time.Duration]
+	WritesHidden, ApplicationSilent bool
+	Deadline                        Maybe[time.Time] // when the broker aborts the blocker
+	Notable, Late                   bool
+	Detail                          Detail
 
 	// Doubt says what keeps a hold whose cause is unknown from being called a hang.
 	Doubt string
@@ -69,12 +102,15 @@ type Hold struct {
 	Stalled       Maybe[time.Duration] // for how long the high watermark has been stuck
 	Followers     []snapshot.Follower
 	WaitingGroups []string
+	// Behind are the partition's other open transactions that no coordinator showed.
+	Behind []snapshot.Producer
 }
 
 // Blocker is the transaction that holds a partition, as last known.
 type Blocker struct {
 	TransactionalID string
 	Application     string
+	Client          Client
 	Producer        Maybe[snapshot.Producer]
 	Timeout         Maybe[time.Duration]
 }
@@ -82,6 +118,9 @@ type Blocker struct {
 // Transaction is an open transaction, or one that was open when last seen.
 type Transaction struct {
 	ID, Application string
+	Client          Client
+	ProducerID      int64
+	Partitions      []snapshot.Partition // the watched ones
 	StatePartition  Maybe[int32]
 	State           snapshot.State
 	Seen            bool // in this collection
@@ -160,5 +199,6 @@ type Lag struct {
 // Unsafe is a setting that endangers transactions.
 type Unsafe struct {
 	Setting string
-	Topic   string // empty for a setting of the brokers
+	// Both are empty for a setting of the brokers.
+	Topic, Application string
 }

@@ -19,9 +19,9 @@ type topicMemory struct {
 	mixedAt          time.Time // when a partition last showed both kinds of producer
 	producersAskedAt time.Time
 
-	holds    []*holdMemory             // by partition; nil for most
-	everRead []bool                    // by partition
-	lengths  map[int32][]time.Duration // of the last ordinary holds, by partition
+	holds    []*holdMemory    // by partition; nil for most
+	everRead []bool           // by partition
+	habits   map[int32]*habit // by partition, for the holds that have no application
 	late     *LateHolds
 
 	flows       []flow
@@ -70,7 +70,7 @@ func (d *Diagnoser) followTopics(snap *snapshot.Snapshot) {
 func (d *Diagnoser) endHolds(name string, topic *topicMemory) {
 	for n, hold := range topic.holds {
 		if hold != nil {
-			d.end(snapshot.Partition{Topic: name, Number: int32(n)}, hold, &snapshot.Held{})
+			d.end(snapshot.Partition{Topic: name, Number: int32(n)}, hold)
 		}
 	}
 }

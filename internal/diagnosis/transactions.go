@@ -10,20 +10,23 @@ import (
 
 // txnMemory is one transaction, from first sight until it is known to have ended.
 type txnMemory struct {
-	snapshot.Transaction // as last seen
-	application          string
+	snapshot.Transaction              // as last seen open
+	app                  *application // nil if it has no name, or no watched partition
+	client               Client
 	birth                birth
-	lastSeen             time.Time
-	over                 bool
+	activity
 
+	lastSeen        time.Time
 	completingSince time.Time
 	overdue         bool // seen Ongoing past its timeout
-	writes          int64
-	lastWrite       time.Time
+	ending          ending
+	over            bool
 
-	blocks Maybe[snapshot.Partition] // the first notable hold of this collection that is its own
-	anchor Maybe[snapshot.Partition]
-	detail detailMemory
+	blocks      Maybe[snapshot.Partition] // the first notable hold of this collection that is its own
+	anchor      Maybe[snapshot.Partition]
+	anchorFixed bool  // since it became notable, because alerts carry it
+	anchorEnd   int64 // its log end offset when the transaction was last seen
+	detail      detailMemory
 }
 
 // progress orders the states of one transaction.
@@ -38,62 +41,95 @@ func progress(state snapshot.State) int {
 	}
 }
 
-func (d *Diagnoser) followTransactions(snap *snapshot.Snapshot) {
-	// While a coordinator moves, two brokers can describe an id. The later record counts.
-	records := map[string]*snapshot.Transaction{}
-	for i := range snap.Coordinators.Transactions {
-		record := &snap.Coordinators.Transactions[i]
+// latestRecords picks the later record where two brokers describe an id, as they can while a coordinator moves.
+func latestRecords(all []snapshot.Transaction) map[string]*snapshot.Transaction {
+	records := make(map[string]*snapshot.Transaction, len(all))
+	for i := range all {
+		record := &all[i]
 		if rival := records[record.ID]; rival == nil ||
 			cmp.Or(record.Start.Compare(rival.Start), cmp.Compare(progress(record.State), progress(rival.State))) > 0 {
 			records[record.ID] = record
 		}
 	}
-	// A listing can leave out a transaction with no error, so only a coordinator's word ends one.
-	gone := slices.Sorted(slices.Values(snap.Coordinators.Gone))
+	return records
+}
+
+func (d *Diagnoser) followTransactions(snap *snapshot.Snapshot) {
+	records, gone := latestRecords(snap.Coordinators.Transactions), slices.Sorted(slices.Values(snap.Coordinators.Gone))
+	var ended []*txnMemory
 	for id, txn := range d.txns {
 		txn.blocks.Known = false
-		switch record := records[id]; {
-		case record != nil && record.Start.Equal(txn.Start):
-			d.observe(txn, record)
-		case record != nil:
-			txn.over = true // The id has gone on to its next transaction.
-		default:
+		// A listing can leave out a transaction with no error, so only a coordinator's word ends one.
+		if record := records[id]; record != nil {
+			d.observe(txn, record, snap)
+		} else {
 			_, txn.over = slices.BinarySearch(gone, id)
 		}
 		if txn.over {
+			ended = append(ended, txn)
 			delete(d.txns, id)
 		}
 	}
 	for id, record := range records {
 		if d.txns[id] == nil && record.State.Open() {
 			last := d.listings.of(id)
-			txn := &txnMemory{
-				Transaction: *record, application: d.application(id), birth: d.clocks.boundStartTime(record, last, snap, d.now),
-				lastWrite: d.now, detail: detailMemory{mayHaveAlert: last.began.IsZero()},
+			d.txns[id] = &txnMemory{
+				Transaction: *record, client: d.clientOf(record), birth: d.clocks.boundStartTime(record, last, snap, d.now),
+				detail: detailMemory{mayHaveAlert: last.began.IsZero()},
 			}
-			d.txns[id] = txn
-			d.observe(txn, record)
+			d.observe(d.txns[id], record, snap)
 		}
 	}
 	d.listings = d.listings.update(snap)
+	d.account(ended, records)
+	for _, txn := range d.txns {
+		d.observeWrites(&txn.activity, writesOf(txn, snap), d.verifiedStart(txn))
+	}
+	d.findSilentApplications(snap)
 }
 
-func (d *Diagnoser) observe(txn *txnMemory, record *snapshot.Transaction) {
+// observe takes in the latest record of a transaction's id.
+func (d *Diagnoser) observe(txn *txnMemory, record *snapshot.Transaction, snap *snapshot.Snapshot) {
+	same := record.Start.Equal(txn.Start) && record.State != snapshot.Empty // Before Kafka 4, Empty keeps the start.
+	switch {
+	case txn.ending != endUnseen:
+	case !same:
+		txn.ending = d.superseded(txn, record, snap)
+	case record.State.Completing(), record.State.Ended():
+		txn.ending = d.decided(txn, record.State, snap)
+	}
+	if txn.over = !same || !record.State.Open(); txn.over {
+		return
+	}
+
 	if progress(record.State) >= progress(txn.State) {
 		txn.Transaction = *record
 	}
-	txn.lastSeen, txn.over = d.now, !txn.State.Open()
+	txn.lastSeen = d.now
 	if txn.State.Completing() && txn.completingSince.IsZero() {
 		txn.completingSince = d.now
 	}
-	if _, began := d.clocks.began(txn.birth); txn.State == snapshot.Ongoing && d.now.Sub(began) >= txn.Timeout {
-		txn.overdue = true
+	txn.overdue = txn.overdue || txn.State == snapshot.Ongoing && d.observedAge(txn) >= txn.Timeout
+	if txn.app == nil && len(txn.Watched) > 0 {
+		if txn.app = d.applicationFor(txn.ID); txn.app != nil {
+			txn.app.Client, txn.app.Timeout = txn.client, txn.Timeout
+		}
 	}
-	for _, p := range txn.Partitions {
+	for _, p := range txn.Watched {
 		if topic := d.topics[p.Topic]; topic != nil {
 			topic.transactional = true
 		}
 	}
+}
+
+func (d *Diagnoser) verifiedStart(txn *txnMemory) time.Time {
+	_, verified := d.clocks.began(txn.birth)
+	return verified
+}
+
+// observedAge is the verified age when the transaction was last seen open.
+func (d *Diagnoser) observedAge(txn *txnMemory) time.Duration {
+	return txn.lastSeen.Sub(d.verifiedStart(txn))
 }
 
 // openNow reports whether this collection saw the transaction open.
@@ -102,36 +138,8 @@ func (d *Diagnoser) openNow(txn *txnMemory) bool { return !txn.over && txn.lastS
 func (d *Diagnoser) reportTransactions(snap *snapshot.Snapshot) {
 	d.report.Transactions = make([]Transaction, 0, len(d.txns))
 	for _, txn := range d.txns {
-		began, verified := d.clocks.began(txn.birth)
-		t := Transaction{
-			ID: txn.ID, Application: txn.application, State: txn.State, Seen: d.openNow(txn), Timeout: txn.Timeout, Deadline: d.deadline(txn),
-			StatePartition: statePartition(snap, snapshot.HomePartition(txn.ID, len(d.listings))),
-			Age:            d.now.Sub(began), Verified: txn.lastSeen.Sub(verified), Watched: len(txn.Partitions) == 0 || len(txn.Watched) > 0,
-		}
-		if t.Seen {
-			t.Idle = d.idle(snap, txn)
-		}
-		if txn.State.Completing() {
-			t.Completing = known(txn.lastSeen.Sub(txn.completingSince))
-		}
-		var usual Maybe[time.Duration]
-		anchor := txn.blocks
-		for _, p := range txn.Watched {
-			if here := d.topics[p.Topic].usual(p.Number); here.Known {
-				usual = known(max(usual.Value, here.Value))
-			}
-			if !txn.blocks.Known && (!anchor.Known || p.Compare(anchor.Value) < 0) {
-				anchor = known(p)
-			}
-		}
-		t.Notable = txn.blocks.Known || t.stuckCompleting() || d.notable(t.Age, known(t.Timeout), usual)
-		if !txn.anchor.Known && t.Notable {
-			txn.anchor = anchor
-		}
-		t.Anchor = cmp.Or(txn.anchor, anchor)
-		d.report.Transactions = append(d.report.Transactions, t)
+		d.report.Transactions = append(d.report.Transactions, d.assessTransaction(txn, snap))
 	}
-
 	slices.SortFunc(d.report.Transactions, func(a, b Transaction) int {
 		return cmp.Or(
 			trueFirst(a.stuckCompleting(), b.stuckCompleting()),
@@ -140,6 +148,35 @@ func (d *Diagnoser) reportTransactions(snap *snapshot.Snapshot) {
 			cmp.Compare(b.Ratio(), a.Ratio()),
 			cmp.Compare(a.ID, b.ID))
 	})
+}
+
+func (d *Diagnoser) assessTransaction(txn *txnMemory, snap *snapshot.Snapshot) Transaction {
+	began, _ := d.clocks.began(txn.birth)
+	t := Transaction{
+		ID: txn.ID, Application: txn.app.name(), Client: txn.client, State: txn.State, Seen: d.openNow(txn),
+		ProducerID: txn.ProducerID, Partitions: txn.Watched, Watched: len(txn.Partitions) == 0 || len(txn.Watched) > 0,
+		StatePartition: statePartition(snap, snapshot.HomePartition(txn.ID, len(d.listings))),
+		Age:            d.now.Sub(began), Verified: d.observedAge(txn), Timeout: txn.Timeout, Deadline: d.deadline(txn),
+	}
+	if t.Seen && txn.sight == writesSeen && len(txn.Watched) == len(txn.Partitions) {
+		t.Idle = known(d.now.Sub(txn.lastWrite))
+	}
+	if txn.State.Completing() {
+		t.Completing = known(txn.lastSeen.Sub(txn.completingSince))
+	}
+	anchor := txn.blocks
+	if !anchor.Known && len(txn.Watched) > 0 {
+		anchor = known(slices.MinFunc(txn.Watched, snapshot.Partition.Compare))
+	}
+	t.Notable = txn.blocks.Known || t.stuckCompleting() || d.notable(t.Age, txn.pause, known(t.Timeout), d.usual(txn.app, anchor.Value))
+	if anchor.Known && !txn.anchorFixed {
+		txn.anchor, txn.anchorFixed = anchor, t.Notable
+	}
+	if i, watched := snap.Layout.Index(txn.anchor.Value); watched && t.Seen {
+		txn.anchorEnd = snap.Offsets[i].LEO
+	}
+	t.Anchor = txn.anchor
+	return t
 }
 
 func (d *Diagnoser) deadline(txn *txnMemory) time.Time {
@@ -156,31 +193,6 @@ func (t Transaction) Ratio() float64 { return share(t.Age, t.Timeout) }
 
 func share(part, whole time.Duration) float64 {
 	return float64(part) / float64(max(whole, time.Millisecond))
-}
-
-// idle is known only when every partition of the transaction shows its producers or has nothing open.
-func (d *Diagnoser) idle(snap *snapshot.Snapshot, txn *txnMemory) Maybe[time.Duration] {
-	writes := int64(len(txn.Partitions))
-	for _, p := range txn.Partitions {
-		i, watched := snap.Layout.Index(p)
-		if !watched || !snap.Offsets[i].Readable {
-			return Maybe[time.Duration]{}
-		}
-		held := snap.Held[i]
-		if held == nil {
-			continue
-		}
-		if !held.ProducersRead {
-			return Maybe[time.Duration]{}
-		}
-		if producer, ok := held.Producer(txn.ProducerID); ok && producer.StartOffset != snapshot.NotOpen {
-			writes += int64(producer.Sequence)<<40 + producer.Stamp
-		}
-	}
-	if writes != txn.writes {
-		txn.writes, txn.lastWrite = writes, d.now
-	}
-	return known(d.now.Sub(txn.lastWrite))
 }
 
 func trueFirst(a, b bool) int {

@@ -74,7 +74,9 @@ func idOf(producer int64) string { return fmt.Sprint("id-", producer) }
 
 // open has a producer write to a partition, in a transaction that it begins if need be.
 func (w *world) open(producer int64, p int, timeout time.Duration) {
-	w.Register(idOf(producer), producer, timeout)
+	if w.Txns[idOf(producer)].Timeout != timeout {
+		w.Register(idOf(producer), producer, timeout)
+	}
 	w.Open(idOf(producer), p)
 }
 

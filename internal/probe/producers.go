@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"kafka_txn_exporter/internal/kafka"
 	"kafka_txn_exporter/internal/snapshot"
 )
 
@@ -35,6 +36,11 @@ func (r *producerReader) readHeld(ctx context.Context, snap *snapshot.Snapshot, 
 	described, err := r.describe(ctx, snap, held)
 	for _, p := range described {
 		snap.Held[p.index].Producers, snap.Held[p.index].ProducersRead = p.transactional, true
+	}
+	if err != nil {
+		for _, i := range held {
+			snap.Held[i].ProducersHidden = r.refusedTopics[snap.Layout.TopicAt(i).Name] || errors.Is(err, kafka.ErrUnsupported) && !snap.Held[i].ProducersRead
+		}
 	}
 	return err
 }

@@ -155,7 +155,7 @@ func describe(ctx context.Context, b *broker, ids []string) (d descriptions, err
 
 func transaction(b *broker, state kmsg.DescribeTransactionsResponseTransactionState) snapshot.Transaction {
 	txn := snapshot.Transaction{
-		ID: state.TransactionalID, ProducerID: state.ProducerID, Coordinator: b.id, State: snapshot.State(state.State),
+		ID: state.TransactionalID, ProducerID: state.ProducerID, Epoch: state.ProducerEpoch, Coordinator: b.id, State: snapshot.State(state.State),
 		Timeout: time.Duration(max(state.TimeoutMillis, 0)) * time.Millisecond, Start: time.UnixMilli(state.StartTimestamp),
 	}
 	for _, topic := range state.Topics {

@@ -123,6 +123,9 @@ func (n node) describeProducers(req *kmsg.DescribeProducersRequest) kmsg.Respons
 	topic := kmsg.DescribeProducersResponseTopic{Topic: Topic}
 	for _, number := range req.Topics[0].Partitions {
 		log, code := n.replica(number)
+		if n.ProducersHidden {
+			log, code = Log{}, kerr.TopicAuthorizationFailed.Code
+		}
 		answer := kmsg.DescribeProducersResponseTopicPartition{Partition: number, ErrorCode: code}
 		for _, open := range log.Open {
 			answer.ActiveProducers = append(answer.ActiveProducers, kmsg.DescribeProducersResponseTopicPartitionActiveProducer{
@@ -187,7 +190,7 @@ func (n node) describeTransactions(req *kmsg.DescribeTransactionsRequest) kmsg.R
 		case !found:
 			state.ErrorCode = kerr.TransactionalIDNotFound.Code
 		default:
-			state.ProducerID, state.State = txn.ProducerID, string(txn.State)
+			state.ProducerID, state.ProducerEpoch, state.State = txn.ProducerID, txn.Epoch, string(txn.State)
 			state.StartTimestamp, state.TimeoutMillis = txn.Start.UnixMilli(), int32(txn.Timeout.Milliseconds())
 			if !n.HidesTopic {
 				state.Topics = []kmsg.DescribeTransactionsResponseTransactionStateTopic{{Topic: Topic, Partitions: txn.Partitions}}

@@ -31,8 +31,11 @@ type Cluster struct {
 	Txns    map[string]Transaction // as their true coordinators have them
 	Phases  []Phase                // of the coordinator of each partition of the state log
 
-	Authorizer bool
-	HiddenIDs  map[string]bool
+	// Version1: a producer's own commit or abort leaves its epoch as it is.
+	Version1        bool
+	Authorizer      bool
+	HiddenIDs       map[string]bool
+	ProducersHidden bool // there is no Read on Topic
 	// NoStateLog: the metadata has none, and listings are empty.
 	NoStateLog bool
 	// ActsBeforeItShows: the brokers' metadata is one election behind what they do, as it can be under ZooKeeper.

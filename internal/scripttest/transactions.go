@@ -27,6 +27,7 @@ func (l Log) LSO() int64 {
 // Transaction is a coordinator's record of an id. A copy shares nothing that changes.
 type Transaction struct {
 	ProducerID int64
+	Epoch      int16
 	State      snapshot.State
 	Start      time.Time
 	Timeout    time.Duration
@@ -38,8 +39,23 @@ func (c *Cluster) home(id string) int32 { return snapshot.HomePartition(id, len(
 // Register gives an id a producer id, unless it has a transaction open.
 func (c *Cluster) Register(id string, producerID int64, timeout time.Duration) {
 	if c.Phases[c.home(id)] == Coordinating && !c.Txns[id].State.Open() {
-		c.Txns[id] = Transaction{ProducerID: producerID, State: snapshot.Empty, Timeout: timeout}
+		c.Txns[id] = Transaction{ProducerID: producerID, Epoch: c.Txns[id].Epoch + 1, State: snapshot.Empty, Timeout: timeout}
 	}
+}
+
+// Fence is the broker's abort of an Ongoing transaction, at its timeout or for a new instance. It raises the epoch under any version.
+func (c *Cluster) Fence(id string) {
+	if txn := c.Txns[id]; txn.State == snapshot.Ongoing {
+		txn.State, txn.Epoch = snapshot.PrepareAbort, txn.Epoch+1
+		c.Txns[id] = txn
+		c.End(id, false)
+	}
+}
+
+// Restart is a new instance's start under an id.
+func (c *Cluster) Restart(id string) {
+	c.Fence(id)
+	c.Register(id, c.Txns[id].ProducerID, c.Txns[id].Timeout)
 }
 
 // Open adds a partition to an id's transaction, beginning one if need be, and writes to it.
@@ -84,6 +100,9 @@ func (c *Cluster) Mark(producerID int64, partition int) {
 // It reports whether there was one to take.
 func (c *Cluster) Step(id string, commit bool) bool {
 	txn := c.Txns[id]
+	if txn.State == snapshot.Ongoing && !c.Version1 {
+		txn.Epoch++
+	}
 	switch {
 	case !txn.State.Open() || c.Phases[c.home(id)] != Coordinating:
 		return false

@@ -74,6 +74,8 @@ type Offsets struct {
 type Held struct {
 	Producers     []Producer
 	ProducersRead bool
+	// ProducersHidden: they were not read because of an ACL or an old Kafka, and not by a passing failure.
+	ProducersHidden bool
 	// Released: what held the LSO ended while this collection ran.
 	Released bool
 	// AtLogStart: deletion has reached the LSO, and so may have moved it. Read only where the producers are not.

@@ -21,6 +21,9 @@ var OpenStates = []State{Ongoing, PrepareCommit, PrepareAbort}
 // Completing reports whether the outcome is decided but the markers are not all written.
 func (s State) Completing() bool { return s == PrepareCommit || s == PrepareAbort }
 
+// Commits reports whether the outcome is decided, and is a commit.
+func (s State) Commits() bool { return s == PrepareCommit || s == CompleteCommit }
+
 // Open reports whether s is one of OpenStates.
 func (s State) Open() bool { return s == Ongoing || s.Completing() }
 
@@ -31,6 +34,7 @@ func (s State) Ended() bool { return s == Empty || s == CompleteCommit || s == C
 type Transaction struct {
 	ID          string
 	ProducerID  int64
+	Epoch       int16
 	Coordinator int32
 	State       State
 	Timeout     time.Duration
