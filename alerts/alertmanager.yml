@@ -3,17 +3,28 @@ templates:
 
 route:
   receiver: nobody # severity info
-  # One group per cluster and severity, so that a job that holds 100 partitions is one notification.
-  group_by: [job, cluster, severity]
-  # Both waits count towards the 15 s: the second when another incident is already firing.
+  # One notification per application and severity, however many partitions it holds.
+  group_by: [job, cluster, severity, application]
+  # A new incident is a new group, so only this wait counts towards the 15 s.
   group_wait: 500ms
-  group_interval: 2s
+  # Longer than the 15 s that clustered Alertmanagers wait for a peer. The rules' keep_firing_for allows for no more.
+  group_interval: 20s
   repeat_interval: 4h
   routes:
+    # To send a team the warnings and pages of its own applications, add its receiver below, and:
+    # - matchers: ['application=~"checkout|cdc-.*"', 'severity=~"warning|critical"']
+    #   receiver: payments-team
+    #
+    # To silence one application during a deploy:
+    #   amtool silence add application=checkout --duration=30m --comment=deploy
     - matchers: ['severity="critical"']
       receiver: critical
+      routes: &by_topic_without_an_application
+        - matchers: ['application=""']
+          group_by: [job, cluster, severity, topic]
     - matchers: ['severity="warning"']
       receiver: warning
+      routes: *by_topic_without_an_application
 
 # An alert only inhibits those that would repeat it. KafkaTxnLate is not inhibited by its page:
 # Alertmanager would then not send its resolution, nor its next firing.
@@ -24,7 +35,11 @@ inhibit_rules:
   - source_matchers: ['alertname="KafkaTxnPartitionStalled"']
     target_matchers: ['alertname="KafkaTxnStuckConfirmed"']
     equal: [job, cluster, topic, partition]
-  - source_matchers: ['alertname=~"KafkaTxnLate|KafkaTxnReplicationStalled"']
+  # By application where there is one: another application that waits on the same partition is still warned.
+  - source_matchers: ['alertname="KafkaTxnLate"', 'application!=""']
+    target_matchers: ['alertname="KafkaTxnNearTimeout"']
+    equal: [job, cluster, application]
+  - source_matchers: ['alertname=~"KafkaTxnLate|KafkaTxnReplicationStalled"', 'application=""']
     target_matchers: ['alertname="KafkaTxnNearTimeout"']
     equal: [job, cluster, topic, partition]
   - source_matchers: ['alertname=~"KafkaTxnHanging|KafkaTxnPartitionStalled"']

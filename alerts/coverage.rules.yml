@@ -1,20 +1,69 @@
-# Who can see what. The other rules read one exporter per cluster, and hold their alerts while none can see.
+# Who can see what, and what is remembered while nobody can.
+# Exporters with the same scope are replicas. Those with different scopes are shards.
 groups:
   - name: kafka_txn_coverage
     interval: 1s
     rules:
-      # The targets that are this exporter, whatever their job is called, with their last scope.
-      # A scope that changed while Prometheus was down lingers, with an older timestamp.
+      # The targets that are this exporter, whatever their job is called. One that is down keeps its scope.
+      # The newest scope counts: one that changed while Prometheus was down lingers.
       - record: kafka_txn:target
-        expr: |2
-            group by (job, cluster, instance, scope, kafka_id) (label_replace(
-              timestamp(kafka_txn_scope_info) == on (job, cluster, instance) group_left () timestamp(kafka_txn_up),
-              "kafka_id", "$1", "scope", `(\S*).*`
-            ))
-          or on (job, cluster, instance)
-            kafka_txn:target and on (job, cluster, instance) up
+        expr: |
+          group by (job, cluster, instance, scope) (
+              topk by (job, cluster, instance) (1, timestamp(kafka_txn_scope_info))
+            or on (job, cluster, instance)
+              kafka_txn:target and on (job, cluster, instance) up
+          )
 
-      # Of the replicas that share a scope, the one that sees the most. The value is 1.
+      # The latch. It repeats a fact that the exporters show, and keeps the last value while none can see it.
+      # It is one rule so that it reads one scrape: across two, a failed scrape could pass for recovery.
+      - record: kafka_txn:last_seen
+        expr: |
+          max by (job, cluster, scope, topic, partition, transactional_id, state_partition, consumergroup) (
+            # The facts: where a partition is held, how old a transaction is, and how long a group has waited.
+              (
+                  kafka_txn_partition_last_stable_offset
+                or kafka_txn_transaction_coordinator_info * ignoring (state_partition) group_left () kafka_txn_transaction_age_seconds
+                or kafka_txn_consumergroup_oldest_unread_age_seconds and on (consumergroup) kafka_txn:freshness_objective_seconds
+                or kafka_txn_consumergroup_unstable_seconds
+              ) * on (job, cluster, instance) group_left (scope) kafka_txn:target
+
+            # Kept while no exporter of the scope is up, until the scope is forgotten.
+            or kafka_txn:last_seen and on (job, cluster, scope) (kafka_txn:target or kafka_txn:scope)
+              unless on (job, cluster, scope) (
+                kafka_txn:target and on (job, cluster, instance, scope) kafka_txn_scope_info and on (job, cluster, instance) kafka_txn_up == 1
+              )
+
+            # Kept while all that are up are undecided about the partition, or about the transaction's coordinator.
+            or kafka_txn:last_seen{consumergroup=""} and on (job, cluster, scope, topic, partition, state_partition) (
+                count by (job, cluster, scope, topic, partition, state_partition) (
+                    (kafka_txn_partition_undecided or kafka_txn_coordinator_undecided)
+                  * on (job, cluster, instance) group_left (scope) (kafka_txn:target and on (job, cluster, instance) kafka_txn_up == 1)
+                )
+              == on (job, cluster, scope) group_left ()
+                count by (job, cluster, scope) (kafka_txn:target and on (job, cluster, instance) kafka_txn_up == 1)
+            )
+
+            # A group's wait is not lowered by an exporter that has restarted and counts from zero.
+            or kafka_txn:last_seen and on (job, cluster, consumergroup, topic)
+              (kafka_txn_consumergroup_oldest_unread_is_lower_bound or kafka_txn_consumergroup_unstable_seconds)
+
+            # It is kept while it is missing and no exporter has had a minute to read the groups ...
+            or kafka_txn:last_seen{consumergroup!=""} and on (job, cluster, scope) kafka_txn:scope
+              unless on (job, cluster, consumergroup, topic) kafka_txn_consumergroup_oldest_unread_age_seconds
+              unless on (job, cluster, scope) (
+                  kafka_txn:target and on (job, cluster, instance) kafka_txn_watching_seconds > 60
+                unless on (job, cluster, instance) (
+                  kafka_txn_collector_success{collector="groups"} == 0 unless ignoring (reason) kafka_txn_collector_unavailable
+                )
+              )
+
+            # ... or, for its wait on a topic, while it is missing and every exporter lacks some offsets.
+            or kafka_txn:last_seen{consumergroup!="", topic!=""} and on (job, cluster, scope) kafka_txn:scope
+              unless on (job, cluster, consumergroup, topic) kafka_txn_consumergroup_oldest_unread_age_seconds
+              unless on (job, cluster, scope) (kafka_txn:target and on (job, cluster, instance) kafka_txn_unreadable_partitions == 0)
+          )
+
+      # For dashboards and your own queries: of each scope's replicas, the one that sees the most. No alert reads it.
       - record: kafka_txn:lead
         expr: |
           group by (job, cluster, instance, scope) (topk by (job, cluster, scope) (1,
@@ -23,53 +72,68 @@ groups:
               sum by (job, cluster, instance) ({__name__=~"kafka_txn_up|kafka_txn_broker_up|kafka_txn_collector_success"})
           ))
 
-      # When each scope was last in sight. One that no target stands for any more is forgotten: after an
-      # hour if the cluster is seen otherwise, else after a day. An exporter that has never
-      # reached Kafka does not know its scope, so it stands for any.
-      - record: kafka_txn:scope_seen:timestamp_seconds
-        expr: |2
-            time() * group by (job, cluster, scope) (kafka_txn_scope_info and on (job, cluster, instance) kafka_txn_up == 1)
-          or
-            kafka_txn:scope_seen:timestamp_seconds > time() - 3600
-          or
-            (kafka_txn:scope_seen:timestamp_seconds > time() - 86400 unless on (job, cluster) kafka_txn_up == 1)
-          or
-            (kafka_txn:scope_seen:timestamp_seconds and on (job, cluster, scope) kafka_txn:target)
-          or
-            (kafka_txn:scope_seen:timestamp_seconds and on (job, cluster) kafka_txn_up == 0)
+      # What keeps each exporter from seeing. An old Kafka, or an optional ACL that was left out, does not count.
+      - record: kafka_txn:fault
+        expr: |
+          group by (job, cluster, instance, collector) (
+              kafka_txn_collector_success == 0 unless ignoring (reason) kafka_txn_collector_unavailable
+            or kafka_txn_collector_unavailable{collector=~"offsets|transactions", reason="denied"}
+            or label_replace(kafka_txn:target unless on (job, cluster, instance) kafka_txn_up, "collector", "exporter", "", "")
+            or label_replace(kafka_txn_watching_seconds < 30, "collector", "uptime", "", "")
+          )
 
-      # What cannot be seen. A spare replica, an old Kafka, or an optional ACL that was left out, is no alarm.
+      # The faults of scopes that have no sound replica, and the clusters that have no target at all.
       - record: kafka_txn:blind
         expr: |
           group by (job, cluster, instance, collector) (
-              label_replace(
-                  (kafka_txn:target unless on (job, cluster, scope) kafka_txn:lead)
-                or
-                  (kafka_txn:scope_seen:timestamp_seconds unless on (job, cluster) kafka_txn:target)
-                or
-                  (absent(kafka_txn:target) unless on () kafka_txn:scope_seen:timestamp_seconds),
-                "collector", "exporter", "", ""
+              kafka_txn:fault and on (job, cluster, instance) (
+                kafka_txn:target unless on (job, cluster, scope) (kafka_txn:target unless on (job, cluster, instance) kafka_txn:fault)
               )
-            or
-              (
-                  kafka_txn_collector_success == 0 unless on (job, cluster, instance, collector) kafka_txn_collector_unavailable
-                or
-                  kafka_txn_collector_unavailable{collector=~"offsets|transactions", reason="denied"}
-              ) and on (job, cluster, instance) kafka_txn:lead
+            or label_replace(
+              (kafka_txn:scope unless on (job, cluster) kafka_txn:target) or (absent(kafka_txn:target) unless on () kafka_txn:scope),
+              "collector", "exporter", "", ""
+            )
           )
 
       # The range bridges moments of sight in a spell of blindness.
       - alert: KafkaTxnExporterBlind
-        expr: group by (job, cluster) (last_over_time(kafka_txn:blind[20s]))
+        expr: group by (job, cluster) (kafka_txn:blind or last_over_time(kafka_txn:blind[20s]))
         for: 2m
         labels: {severity: warning}
         annotations:
           summary: The transaction exporter cannot see {{ or $labels.cluster $labels.job "any cluster" }}
           description: |-
-            {{ range printf "last_over_time(kafka_txn:blind{job=%q,cluster=%q}[20s])" $labels.job $labels.cluster | query | sortByLabel "collector" -}}
-            {{ or .Labels.instance "Every exporter" }}: {{ if eq .Labels.collector "exporter" }}down or not scraped{{ else }}the {{ .Labels.collector }} collector fails{{ end }}.
+            {{ range printf "last_over_time(kafka_txn:blind{job=%q,cluster=%q}[1m])" $labels.job $labels.cluster | query | sortByLabel "collector" -}}
+            {{ or .Labels.instance "Every exporter" }}: {{ if eq .Labels.collector "exporter" }}down or not scraped
+            {{- else if eq .Labels.collector "uptime" }}has just started, and may keep restarting
+            {{- else }}the {{ .Labels.collector }} collector fails{{ end }}.
             {{ end -}}
             A stuck transaction could go unnoticed, and alerts that are firing stay so until sight returns.
             Next: read the exporter's log, or run "kafka_txn_exporter check" with its flags.
             Do not take silence from the other alerts as health.
           runbook: docs/runbooks/KafkaTxnExporterBlind.md
+          runbook_url: '{{ with query `kafka_txn:links{runbooks!=""}` }}{{ (first .).Labels.runbooks }}/KafkaTxnExporterBlind.md{{ end }}'
+          dashboard_url: >-
+            {{ with query `kafka_txn:links{grafana!=""}` }}{{ (first .).Labels.grafana }}/d/kafka-txn-incident?
+            {{- with $labels.cluster }}var-cluster={{ urlquery . }}{{ end }}{{ end }}
+
+  # These read hours of samples, so they run less often.
+  - name: kafka_txn_history
+    interval: 15s
+    rules:
+      # The scopes that should be in sight. One with no target is forgotten after an hour, or after a day unless
+      # all exporters of its cluster reach Kafka. A scope that begins with a space has no cluster id: it never reached Kafka.
+      - record: kafka_txn:scope
+        expr: |
+          group by (job, cluster, scope) (
+              kafka_txn:target{scope!~" .*"}
+            or last_over_time(kafka_txn_scope_info{scope!~" .*"}[1h])
+            or last_over_time(kafka_txn_scope_info{scope!~" .*"}[1d]) unless on (job, cluster) min by (job, cluster) (kafka_txn_up) == 1
+          )
+
+      # A restarted exporter has forgotten what is usual. Prometheus has not.
+      - record: kafka_txn:remembered_usual_seconds
+        expr: |
+          max by (job, cluster, topic, partition) (
+            last_over_time(kafka_txn_partition_usual_gap_duration_seconds[3h]) or last_over_time(kafka_txn_topic_usual_gap_duration_seconds[3h])
+          )

@@ -3,63 +3,78 @@ groups:
   - name: kafka_txn_thresholds
     interval: 1s
     rules:
-      # A default is multiplied by this, to give one series per topic that needs it.
-      - record: kafka_txn:held_topics
-        expr: group by (topic) (kafka_txn_partition_gap_duration_seconds) or group by (topic) (kafka_txn_transaction_info)
+      # Each default is multiplied by this, to give it to every topic and application that needs one.
+      # The offset only matters to vmalert, which evaluates 30 s in the past and stores results late.
+      - record: kafka_txn:in_use
+        expr: |
+          group by (topic, application) (
+              kafka_txn_partition_gap_duration_seconds or kafka_txn_partition_blocker_info or kafka_txn_transaction_info
+            or kafka_txn_application_held_partitions or kafka_txn_application_held_partitions offset -30s
+          )
 
       # KafkaTxnLate: held at least this long ...
       - record: kafka_txn:default_threshold
         labels: {name: late_seconds}
-        expr: 5 * kafka_txn:held_topics
+        expr: 5 * kafka_txn:in_use
       # ... and at least this share of the transaction's own timeout ...
       - record: kafka_txn:default_threshold
         labels: {name: late_timeout_share}
-        expr: 0.1 * kafka_txn:held_topics
+        expr: 0.1 * kafka_txn:in_use
       # ... or of this one, if its own was never known ...
       - record: kafka_txn:default_threshold
         labels: {name: stand_in_timeout_seconds}
-        expr: 60 * kafka_txn:held_topics
+        expr: 60 * kafka_txn:in_use
       # ... and over this many times the usual, plus one scrape interval.
       - record: kafka_txn:default_threshold
         labels: {name: usual_factor}
-        expr: 1.5 * kafka_txn:held_topics
+        expr: 1.5 * kafka_txn:in_use
       # KafkaTxnPartitionStalled: late, and held longer than this.
       - record: kafka_txn:default_threshold
         labels: {name: stalled_seconds}
-        expr: 30 * kafka_txn:held_topics
+        expr: 30 * kafka_txn:in_use
       # KafkaTxnStuckConfirmed: stalled, with no write for this long.
       - record: kafka_txn:default_threshold
         labels: {name: idle_seconds}
-        expr: 10 * kafka_txn:held_topics
+        expr: 10 * kafka_txn:in_use
       # KafkaTxnNearTimeout: past this share of its timeout.
       - record: kafka_txn:default_threshold
         labels: {name: near_timeout_share}
-        expr: 0.5 * kafka_txn:held_topics
+        expr: 0.5 * kafka_txn:in_use
       # KafkaTxnCoordinatorStuck: completing for this long ...
       - record: kafka_txn:default_threshold
         labels: {name: completing_seconds}
-        expr: 30 * kafka_txn:held_topics
+        expr: 30 * kafka_txn:in_use
       # ... or still Ongoing this long after its timeout.
       - record: kafka_txn:default_threshold
         labels: {name: overdue_seconds}
-        expr: 15 * kafka_txn:held_topics
+        expr: 15 * kafka_txn:in_use
       # KafkaTxnReplicationStalled: the high watermark stuck for this long. Kafka
       # drops a dead follower from the in-sync set in about 10 s, which is no incident.
       - record: kafka_txn:default_threshold
         labels: {name: replication_stall_seconds}
-        expr: 15 * kafka_txn:held_topics
+        expr: 15 * kafka_txn:in_use
       # KafkaTxnGapLarge: a gap above this many offsets.
       - record: kafka_txn:default_threshold
         labels: {name: large_gap_offsets}
-        expr: 100000 * kafka_txn:held_topics
+        expr: 100000 * kafka_txn:in_use
 
       # To override any of the above for one topic:
       # - record: kafka_txn:topic_threshold
       #   labels: {name: stalled_seconds, topic: nightly-load}
       #   expr: vector(600)
 
+      # Or, except the last two, for one application. This wins over the topic's:
+      # - record: kafka_txn:application_threshold
+      #   labels: {name: stalled_seconds, application: click-sessions}
+      #   expr: vector(300)
+
       - record: kafka_txn:threshold
-        expr: kafka_txn:topic_threshold or kafka_txn:default_threshold
+        expr: |2
+            0 * kafka_txn:default_threshold + on (name, application) group_left () kafka_txn:application_threshold
+          or
+            0 * kafka_txn:default_threshold + on (name, topic) group_left () kafka_txn:topic_threshold
+          or
+            kafka_txn:default_threshold
 
       # KafkaTxnGroupBehind: one rule per group that has a freshness objective.
       # - record: kafka_txn:freshness_objective_seconds
@@ -78,4 +93,9 @@ groups:
       # KafkaTxnGroupReadsUncommitted: one rule per group that may read uncommitted records.
       # - record: kafka_txn:uncommitted_reader_allowed
       #   labels: {consumergroup: audit-mirror}
+      #   expr: vector(1)
+
+      # To give the alerts a runbook_url and a dashboard_url. Either label may be left out.
+      # - record: kafka_txn:links
+      #   labels: {runbooks: "https://git.example.com/kafka_txn_exporter/docs/runbooks", grafana: "https://grafana.example.com"}
       #   expr: vector(1)
