@@ -2,13 +2,13 @@
 package alerts_test
 
 import (
+	"encoding/json"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -18,90 +18,83 @@ import (
 	"kafka_txn_exporter/internal/proctest"
 )
 
-type rule struct {
-	Record, Alert, Expr string
-	KeepFiringFor       time.Duration `yaml:"keep_firing_for"`
-	Labels, Annotations map[string]string
+type group struct {
+	Name  string `json:"name"`
+	Rules []rule `json:"rules"`
 }
 
-// alert is in the form that Alertmanager gives to templates.
-type alert struct {
-	Status      string
-	Labels      map[string]string `yaml:"exp_labels"`
-	Annotations map[string]string `yaml:"exp_annotations"`
+type rule struct {
+	Record        string            `json:"record,omitempty"`
+	Alert         string            `json:"alert,omitempty"`
+	Expr          string            `json:"expr"`
+	For           string            `json:"for,omitempty"`
+	KeepFiringFor string            `json:"keep_firing_for,omitempty" yaml:"keep_firing_for"`
+	Labels        map[string]string `json:"labels,omitempty"`
+	Annotations   map[string]string `json:"annotations,omitempty"`
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return string(content)
 }
 
 func load(t *testing.T, path string, into any) {
 	t.Helper()
-	text, err := os.ReadFile(path)
+	require.NoError(t, yaml.Unmarshal([]byte(read(t, path)), into), path)
+}
+
+func write(t *testing.T, path, content string) {
+	t.Helper()
+	require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
+}
+
+// save writes JSON, which is also YAML, and returns the path.
+func save(t *testing.T, path string, content any) string {
+	t.Helper()
+	data, err := json.Marshal(content)
 	require.NoError(t, err)
-	require.NoError(t, yaml.Unmarshal(text, into), path)
+	write(t, path, string(data))
+	return path
 }
 
-func run(t *testing.T, program string, args ...string) string {
+func shippedGroups(t *testing.T) []group {
 	t.Helper()
-	out, err := exec.Command(program, args...).CombinedOutput()
-	require.NoError(t, err, "%s", out)
-	return string(out)
-}
-
-// promtool is the pinned one, unless PROMTOOL names another release.
-func promtool(t *testing.T, args ...string) string {
-	t.Helper()
-	program := os.Getenv("PROMTOOL")
-	if program == "" {
-		program = proctest.Tool(t, "promtool")
+	var groups []group
+	for _, path := range proctest.Glob(t, "*.rules.yml") {
+		var file struct{ Groups []group }
+		load(t, path, &file)
+		groups = append(groups, file.Groups...)
 	}
-	return run(t, program, args...)
+	return groups
 }
 
 func rules(t *testing.T) []rule {
 	t.Helper()
 	var all []rule
-	for _, path := range proctest.Glob(t, "*.rules.yml") {
-		var file struct{ Groups []struct{ Rules []rule } }
-		load(t, path, &file)
-		for _, group := range file.Groups {
-			all = append(all, group.Rules...)
-		}
+	for _, g := range shippedGroups(t) {
+		all = append(all, g.Rules...)
 	}
 	return all
 }
 
 func alertRules(t *testing.T) []rule {
 	t.Helper()
-	var alerts []rule
-	for _, r := range rules(t) {
-		if r.Alert != "" {
-			alerts = append(alerts, r)
-		}
-	}
+	alerts := slices.DeleteFunc(rules(t), func(r rule) bool { return r.Alert == "" })
 	require.NotEmpty(t, alerts)
 	return alerts
 }
 
-// expected gives the alerts that rule tests expect, and so what Prometheus really sends.
-func expected(t *testing.T, pattern string) map[string][]alert {
+func alertRule(t *testing.T, name string) rule {
 	t.Helper()
-	byName := map[string][]alert{}
-	for _, path := range proctest.Glob(t, pattern) {
-		var file struct {
-			Tests []struct {
-				Checks []struct {
-					Alertname string
-					Alerts    []alert `yaml:"exp_alerts"`
-				} `yaml:"alert_rule_test"`
-			}
-		}
-		load(t, path, &file)
-		for _, test := range file.Tests {
-			for _, check := range test.Checks {
-				byName[check.Alertname] = append(byName[check.Alertname], check.Alerts...)
-			}
-		}
-	}
-	return byName
+	alerts := alertRules(t)
+	i := slices.IndexFunc(alerts, func(r rule) bool { return r.Alert == name })
+	require.GreaterOrEqual(t, i, 0, "no alert is called %s", name)
+	return alerts[i]
 }
+
+func isTemplate(annotation string) bool { return strings.Contains(annotation, "{{") }
 
 func TestPrometheusConfig(t *testing.T) {
 	out := promtool(t, "check", "config", "prometheus.yml")
@@ -110,29 +103,19 @@ func TestPrometheusConfig(t *testing.T) {
 	}
 }
 
-func TestRules(t *testing.T) {
-	for _, path := range proctest.Glob(t, "tests/*.yml") {
-		if strings.HasSuffix(path, ".rules.yml") {
-			continue
-		}
-		t.Run(filepath.Base(path), func(t *testing.T) {
-			t.Parallel()
-			assert.Contains(t, promtool(t, "test", "rules", path), "SUCCESS")
-		})
-	}
-}
-
 func TestEveryAlertIsTestedAndDocumented(t *testing.T) {
-	tested := expected(t, "tests/*.yml")
-	manual, err := os.ReadFile(proctest.RepoPath("docs/alerts.md"))
-	require.NoError(t, err)
+	var tests string
+	for _, path := range proctest.Glob(t, "*_test.go") {
+		tests += read(t, path)
+	}
+	manual := read(t, proctest.RepoPath("docs/alerts.md"))
 	for _, r := range alertRules(t) {
-		assert.NotEmpty(t, tested[r.Alert], "no test of the annotations of %s", r.Alert)
-		assert.Contains(t, string(manual), "(runbooks/"+r.Alert+".md)")
+		assert.Regexp(t, `\.says\(\d+, "`+strings.TrimPrefix(r.Alert, "KafkaTxn")+`"`, tests, "no test of the annotations of %s", r.Alert)
+		assert.Contains(t, manual, "(runbooks/"+r.Alert+".md)")
 		assert.Equal(t, "docs/runbooks/"+r.Alert+".md", r.Annotations["runbook"])
-		runbook, err := os.ReadFile(proctest.RepoPath(r.Annotations["runbook"]))
-		require.NoError(t, err)
-		assert.Regexp(t, `(?s)## Meaning.+## Impact.+## Diagnosis.+## Mitigation`, string(runbook))
+		assert.Contains(t, r.Annotations["runbook_url"], "/"+r.Alert+".md")
+		assert.NotEmpty(t, r.Annotations["dashboard_url"], r.Alert)
+		assert.Regexp(t, `(?s)## Meaning.+## Impact.+## Diagnosis.+## Mitigation`, read(t, proctest.RepoPath(r.Annotations["runbook"])))
 	}
 }
 
@@ -140,7 +123,7 @@ func TestOnlyAHangOffersAnAbort(t *testing.T) {
 	var offering []string
 	for _, r := range alertRules(t) {
 		for name, text := range r.Annotations {
-			if strings.Contains(text, "kafka-transactions") {
+			if strings.Contains(text, " abort --") {
 				offering = append(offering, r.Alert+" "+name)
 			}
 		}
@@ -148,9 +131,7 @@ func TestOnlyAHangOffersAnAbort(t *testing.T) {
 	assert.Equal(t, []string{"KafkaTxnHanging commands"}, offering)
 
 	for _, path := range proctest.Glob(t, proctest.RepoPath("docs/runbooks/*.md")) {
-		runbook, err := os.ReadFile(path)
-		require.NoError(t, err)
-		assert.Equal(t, filepath.Base(path) == "KafkaTxnHanging.md", strings.Contains(string(runbook), " abort --"), path)
+		assert.Equal(t, filepath.Base(path) == "KafkaTxnHanging.md", strings.Contains(read(t, path), " abort --"), path)
 	}
 }
 
@@ -158,7 +139,7 @@ func TestDefaultsMatchTheExporter(t *testing.T) {
 	defaults := map[string]float64{}
 	for _, r := range rules(t) {
 		if r.Record == "kafka_txn:default_threshold" {
-			value, err := strconv.ParseFloat(strings.TrimSuffix(r.Expr, " * kafka_txn:held_topics"), 64)
+			value, err := strconv.ParseFloat(strings.TrimSuffix(r.Expr, " * kafka_txn:in_use"), 64)
 			require.NoError(t, err)
 			require.NotContains(t, defaults, r.Labels["name"])
 			defaults[r.Labels["name"]] = value

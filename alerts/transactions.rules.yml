@@ -29,7 +29,8 @@ groups:
           or
             # A transaction's stands while its id has one at least that old. One that is decided cannot time out.
             kafka_txn:finding{finding=~"coordinator_stuck|near_timeout"}
-              <= on (job, cluster, transactional_id) group_left () max by (job, cluster, transactional_id) (kafka_txn:last_seen)
+              <= on (job, cluster, transactional_id) group_left ()
+                max by (job, cluster, transactional_id) (kafka_txn_transaction_age_seconds or kafka_txn:last_seen)
             unless (
               kafka_txn:finding{finding="near_timeout"} and on (job, cluster, transactional_id) kafka_txn_transaction_info{state=~"Prepare.*"}
             )
@@ -167,9 +168,13 @@ groups:
           runbook_url: '{{ with query `kafka_txn:links{runbooks!=""}` }}{{ (first .).Labels.runbooks }}/KafkaTxnLate.md{{ end }}'
           dashboard_url: *dashboard
 
-      # The alerts do not read these records back to fire: on vmalert, each step through a record costs up to 15 s.
-      - {record: "kafka_txn:finding", labels: {finding: hanging}, expr: *hanging}
-      - {record: "kafka_txn:finding", labels: {finding: late}, expr: *late}
+      # The same expressions, recorded. An alert does not fire by reading its record, which on vmalert would cost up to 15 s.
+      - record: kafka_txn:finding
+        labels: {finding: hanging}
+        expr: *hanging
+      - record: kafka_txn:finding
+        labels: {finding: late}
+        expr: *late
 
   # These are outside the 15 s. Rendering hundreds of them must not delay the two above.
   - name: kafka_txn_escalations
@@ -333,8 +338,18 @@ groups:
           runbook_url: '{{ with query `kafka_txn:links{runbooks!=""}` }}{{ (first .).Labels.runbooks }}/KafkaTxnGapLarge.md{{ end }}'
           dashboard_url: *dashboard
 
-      - {record: "kafka_txn:finding", labels: {finding: coordinator_stuck}, expr: *coordinator_stuck}
-      - {record: "kafka_txn:finding", labels: {finding: stalled}, expr: *stalled}
-      - {record: "kafka_txn:finding", labels: {finding: confirmed}, expr: *confirmed}
-      - {record: "kafka_txn:finding", labels: {finding: replication}, expr: *replication}
-      - {record: "kafka_txn:finding", labels: {finding: near_timeout}, expr: *near_timeout}
+      - record: kafka_txn:finding
+        labels: {finding: coordinator_stuck}
+        expr: *coordinator_stuck
+      - record: kafka_txn:finding
+        labels: {finding: stalled}
+        expr: *stalled
+      - record: kafka_txn:finding
+        labels: {finding: confirmed}
+        expr: *confirmed
+      - record: kafka_txn:finding
+        labels: {finding: replication}
+        expr: *replication
+      - record: kafka_txn:finding
+        labels: {finding: near_timeout}
+        expr: *near_timeout
