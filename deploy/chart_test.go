@@ -128,6 +128,10 @@ func TestChartRefuses(t *testing.T) {
 		"rules.thresholds.stalled=30s": "want number",
 		"rules.topicThresholds.orders.group_blocked_seconds=1": "group_blocked_seconds is not one of",
 		"rules.enabled=false,rules.thresholds.late_seconds=1":  "no effect here",
+		"rules.enabled=false,rules.alertLabels.team=a":         "no effect here",
+		"rules.applicationThresholds.a.large_gap_offsets=1":    "large_gap_offsets is not one of",
+		"rules.alertLabels.topic=a":                            "invalid propertyName 'topic'",
+		"rules.links.grafana=grafana.example.com":              "does not match pattern",
 	} {
 		t.Run(values, func(t *testing.T) {
 			out, err := exec.Command(helm, "template", chart, minimalValues, "--set="+values).CombinedOutput()

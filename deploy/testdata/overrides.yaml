@@ -4,3 +4,7 @@ rules:
     nightly-load: {stalled_seconds: 600}
   freshnessObjectives: {billing: 300}
   uncommittedReaders: ['audit "{{ mirror }}"']
+  applicationThresholds:
+    click-sessions: {stalled_seconds: 300}
+  alertLabels: {team: streaming}
+  links: {runbooks: "https://git.example.com/runbooks/", grafana: "https://grafana.example.com"}

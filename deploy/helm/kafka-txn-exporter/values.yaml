@@ -50,10 +50,17 @@ rules:
   thresholds: {}
   # Example: {nightly-load: {stalled_seconds: 600}}
   topicThresholds: {}
+  # These win over a topic's. Example: {click-sessions: {stalled_seconds: 300}}
+  applicationThresholds: {}
   # Seconds, by consumer group. Example: {billing: 300}
   freshnessObjectives: {}
   # Groups that may read uncommitted records.
   uncommittedReaders: []
+  # Added to every alert. Example: {team: streaming}
+  alertLabels: {}
+  # The base addresses of each alert's runbook_url and dashboard_url.
+  # Example: {runbooks: "https://git.example.com/kafka_txn_exporter/docs/runbooks", grafana: "https://grafana.example.com"}
+  links: {}
 
 # A ConfigMap for Grafana's sidecar, made by the release that has the rules.
 dashboards:

@@ -11,8 +11,11 @@
 {{- if not $groups }}{{ fail "the chart's link to alerts/ is broken" }}{{ end }}
 {{- range $groups }}
   {{- if eq .name "kafka_txn_thresholds" }}{{ include "txn.overrideThresholds" (list . $rules) }}{{ end }}
-  {{- /* Go's yaml.v3 garbles a block that begins with a space, and other tools will rewrite this object. */}}
-  {{- range .rules }}{{ $_ := set . "expr" (trim .expr) }}{{ end }}
+  {{- range .rules }}
+    {{- /* Go's yaml.v3 garbles a block that begins with a space, and other tools will rewrite this object. */}}
+    {{- $_ := set . "expr" (trim .expr) }}
+    {{- if .alert }}{{ $_ := set . "labels" (merge .labels ($rules.alertLabels | default dict)) }}{{ end }}
+  {{- end }}
 {{- end }}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
@@ -21,6 +24,6 @@ metadata:
   labels: {{- include "txn.labelsWith" (list . $rules.labels) | nindent 4 }}
 spec:
   groups: {{- toYaml $groups | nindent 4 }}
-{{- else if or $rules.thresholds $rules.topicThresholds $rules.freshnessObjectives $rules.uncommittedReaders }}
-{{- fail "thresholds have no effect here: set them in the release with rules.enabled=true" }}
+{{- else if or $rules.thresholds $rules.topicThresholds $rules.applicationThresholds $rules.freshnessObjectives $rules.uncommittedReaders $rules.alertLabels $rules.links }}
+{{- fail "thresholds, alert labels and links have no effect here: set them in the release with rules.enabled=true" }}
 {{- end }}
