@@ -33,7 +33,9 @@ func (b board) build() (dashboard.Dashboard, error) {
 		WithVariable(labelVariable("cluster", "Cluster", `kafka_txn_up{job=~"$job"}`)).
 		// Two metrics, because the throughput collector can be off.
 		WithVariable(labelVariable("topic", "Topic",
-			ofClusters("", `__name__=~"kafka_txn_topic_produced_offsets_total|kafka_txn_partition_gap_duration_seconds"`)))
+			ofClusters("", `__name__=~"kafka_txn_topic_produced_offsets_total|kafka_txn_partition_gap_duration_seconds"`))).
+		WithVariable(labelVariable("application", "Application",
+			ofClusters("", `__name__=~"kafka_txn_application_held_partitions|kafka_txn_transaction_info"`)))
 	var id uint32
 	for _, r := range b.rows {
 		id++

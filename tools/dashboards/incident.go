@@ -25,7 +25,7 @@ func coverageRow() row {
 			count, 4, []query{{name: clusterName, expr: aggregate("sum", byCluster, fromLeads(ofClusters("kafka_txn_unreadable_partitions")))}},
 		},
 		{
-			numbers, "Series left out", "Series beyond --detail.limit. The most abnormal partitions are kept.",
+			numbers, "Series left out", "Series beyond --detail.limit. Every incident keeps some of its own.",
 			count, 4, []query{{name: clusterName, expr: aggregate("sum", byCluster, fromLeads(ofClusters("kafka_txn_dropped_series")))}},
 		},
 		{
@@ -39,30 +39,47 @@ func coverageRow() row {
 	}}
 }
 
+const holdAlerts = `alertname=~"KafkaTxn(Late|PartitionStalled|Hanging|CoordinatorStuck|NearTimeout)"`
+
 func findingsRow() row {
-	blockerColumn := func(metric string, matchers ...string) string {
-		return once(byPartition+", cause, transactional_id, producer_id, start_offset", fmt.Sprintf(
-			"%s * on (%s, instance) group_left () %s", ofTopics("kafka_txn_partition_blocker_info", matchers...), byPartition, ofTopics(metric)))
+	ofBlockers := func(metric string, matchers ...string) string {
+		return fmt.Sprintf("%s * on (%s, instance) group_left () %s",
+			ofTopics("kafka_txn_partition_blocker_info", append(matchers, chosenApplication)...), byPartition, ofTopics(metric))
 	}
+	blockerColumn := func(metric string, matchers ...string) string {
+		return once(byPartition+", application, cause, transactional_id, producer_id, start_offset", ofBlockers(metric, matchers...))
+	}
+	const deadline, ongoing = "kafka_txn_partition_blocker_deadline_timestamp_seconds", `cause="ongoing"`
+	timeLeft := func(deadlines string) string { return "clamp_min(" + deadlines + " - time(), 0)" }
 	longestHeld := func(metric string) string {
-		return worst(5, byPartition, once(byPartition, ofTopics(metric)), ofTopics("kafka_txn_partition_verified_gap_duration_seconds"))
+		return worst(5, byPartition, once(byPartition, ofTopics(metric)), ofTopics("kafka_txn_partition_verified_gap_duration_seconds", chosenApplication))
 	}
 	nearestTimeout := func(metric string) string {
-		return worst(10, byTransaction, once(byTransaction, ofClusters(metric)), ofClusters("kafka_txn_transaction_timeout_ratio"))
+		return worst(10, byTransaction, once(byTransaction, ofClusters(metric)), ofClusters("kafka_txn_transaction_timeout_ratio", chosenApplication))
 	}
+	held := once(byTopic+", application", ofTopics("kafka_txn_application_held_partitions", chosenApplication))
 	return row{"Findings", []panel{
+		{
+			list, "Applications", "Who holds partitions now. A healthy job holds some between commits. The row with no application is for notable holds with no known owner.",
+			verbatim, 24, []query{
+				{"Longest notable hold", once(byApplication, ofBlockers("kafka_txn_partition_gap_duration_seconds")), seconds},
+				{"Partitions held", aggregate("sum", byApplication, held), count},
+				{"Broker aborts in", timeLeft(aggregate("min", byApplication, fromLeads(ofBlockers(deadline, ongoing)))), seconds},
+				{"Alerts firing", aggregate("count", byApplication, firing(`topic=~"$topic"`, chosenApplication, holdAlerts)), count},
+			},
+		},
 		{
 			list, "Notable holds", "Partitions held by a hang, past half of a timeout, or for longer than is usual there. Only cause hanging may be aborted by hand.",
 			verbatim, 24, []query{
 				{"Held", blockerColumn("kafka_txn_partition_gap_duration_seconds"), seconds},
 				{"Usual", blockerColumn("kafka_txn_partition_usual_gap_duration_seconds"), seconds},
-				{"Broker aborts in", blockerColumn("kafka_txn:time_left_seconds", `cause="ongoing"`), seconds},
+				{"Broker aborts in", timeLeft(blockerColumn(deadline, ongoing)), seconds},
 				{"Offsets withheld", blockerColumn("kafka_txn_partition_gap_offsets"), exact},
 			},
 		},
 		{
 			list, "Firing alerts", "This exporter's alerts in Prometheus, including those that Alertmanager silences or inhibits. They stand while a partition is out of sight.",
-			verbatim, 24, []query{{expr: "group without (alertstate) (" + firing(orNoTopic) + ")"}},
+			verbatim, 24, []query{{expr: "group without (alertstate) (" + firing(orNoTopic, orNoApplication) + ")"}},
 		},
 		{
 			lines, "LSO, HW and LEO", "The five longest notable holds, while they have a gap. HW above a flat LSO is a transaction; LEO above a flat HW is replication.",

@@ -12,7 +12,8 @@ const (
 	byTopic       = byCluster + ", topic"
 	byPartition   = byTopic + ", partition"
 	byGroup       = byTopic + ", consumergroup"
-	byTransaction = byCluster + ", transactional_id"
+	byApplication = byCluster + ", application"
+	byTransaction = byApplication + ", transactional_id"
 )
 
 // Legends for those label sets.
@@ -36,6 +37,12 @@ func ofTopics(metric string, matchers ...string) string {
 // orNoTopic also keeps the series that are about a whole cluster.
 const orNoTopic = `topic=~"$topic|"`
 
+// chosenApplication narrows series that name an owner to the chosen applications.
+const chosenApplication = `application=~"$application"`
+
+// orNoApplication also keeps the series that name none.
+const orNoApplication = `application=~"$application|"`
+
 func firing(matchers ...string) string {
 	return ofClusters("ALERTS", append([]string{`alertname=~"KafkaTxn.+"`, `alertstate="firing"`}, matchers...)...)
 }
@@ -56,7 +63,7 @@ func or(exprs ...string) string { return strings.Join(exprs, " or ") }
 
 func top(n int, expr string) string { return fmt.Sprintf("topk(%d, %s)", n, expr) }
 
-// fromLeads keeps one replica for each shard: the one that the alerts read.
+// fromLeads keeps one replica for each shard: the one that sees the most.
 func fromLeads(expr string) string { return and(expr, byInstance, ofClusters("kafka_txn:lead")) }
 
 // once also counts only once what several shards report.

@@ -12,7 +12,8 @@ import (
 )
 
 var variables = strings.NewReplacer(
-	"$job", ".*", "$cluster", ".*", "$topic", ".*", "$__range", "10m", "$__interval", "1m", "$__rate_interval", "1m")
+	"$job", ".*", "$cluster", ".*", "$topic", ".*", "$application", ".*",
+	"$__range", "10m", "$__interval", "1m", "$__rate_interval", "1m")
 
 // queries returns every panel's expressions by its title, with the variables filled in.
 func queries() map[string][]string {
@@ -62,8 +63,12 @@ func TestAnswers(t *testing.T) {
 	alerts, err := filepath.Abs("../../alerts")
 	must(t, err)
 	cases, err := template.New("answers.yml.tmpl").Delims("<<", ">>").Funcs(template.FuncMap{
-		"panel": func(title string) string { return strconv.Quote(queries()[title][0]) },
-		"list":  func(items ...string) []string { return items },
+		"panel":  func(title string) string { return strconv.Quote(queries()[title][0]) },
+		"column": func(title string, n int) string { return strconv.Quote(queries()[title][n]) },
+		"panelOf": func(application, title string) string {
+			return strconv.Quote(strings.ReplaceAll(queries()[title][0], `application=~".*`, `application=~"`+application))
+		},
+		"list": func(items ...string) []string { return items },
 	}).ParseFiles("testdata/answers.yml.tmpl")
 	must(t, err)
 	var text strings.Builder

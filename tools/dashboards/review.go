@@ -12,10 +12,12 @@ func lateHolds(window string, matchers ...string) string {
 	return total(byTopic+", outcome", ofTopics("kafka_txn_late_holds_ended_total", matchers...), window)
 }
 
-// incidents counts a finding's unbroken spells.
-func incidents(labels, finding string) string {
-	spells := "changes(" + ofTopics("kafka_txn:finding_began:timestamp_seconds", fmt.Sprintf("finding=%q", finding)) + "[$__range]) + 1"
-	return aggregate("sum", labels, aggregate("max", byPartition, spells))
+const stalls, hangs = "KafkaTxnPartitionStalled", "KafkaTxnHanging"
+
+// incidents counts how often an alert began to fire. The value of ALERTS_FOR_STATE is when it did.
+func incidents(labels, alertname string) string {
+	spells := "changes(" + ofTopics("ALERTS_FOR_STATE", fmt.Sprintf("alertname=%q", alertname), chosenApplication) + "[$__range]) + 1"
+	return aggregate("sum", labels, aggregate("max", byPartition+", application", spells))
 }
 
 // tally is zero only for a cluster that was in sight at some time.
@@ -34,9 +36,9 @@ func summaryRow() row {
 		},
 		{
 			numbers, "Stalls", "Holds that became KafkaTxnPartitionStalled, ended or not. One job that holds ten partitions counts ten times.",
-			count, 4, tally(incidents(byCluster, "stalled")),
+			count, 4, tally(incidents(byCluster, stalls)),
 		},
-		{numbers, "Hangs", "Holds that no coordinator knew, ended or not.", count, 4, tally(incidents(byCluster, "hanging"))},
+		{numbers, "Hangs", "Holds that no coordinator covered, ended or not.", count, 4, tally(incidents(byCluster, hangs))},
 		{numbers, "Late holds ended", "Holds that were late by the default thresholds, and have ended.", count, 4, tally(lateHolds("$__range"))},
 		{
 			numbers, "Timed out", "Late holds that the broker aborted at their timeout. Their records were lost.",
@@ -48,7 +50,7 @@ func summaryRow() row {
 func outcomesRow() row {
 	buckets := total(byTopic+", le", ofTopics("kafka_txn_late_hold_duration_seconds_bucket"), "$__range")
 	quantile := func(q float64) string { return fmt.Sprintf("histogram_quantile(%g, %s) > 0", q, buckets) }
-	stalled := aggregate("group", byPartition, "last_over_time("+ofTopics("kafka_txn:finding", `finding="stalled"`)+"[$__interval])")
+	stalled := aggregate("group", byPartition, "last_over_time("+ofTopics("kafka_txn:finding", `finding="stalled"`, chosenApplication)+"[$__interval])")
 	return row{"Stalls and outcomes", []panel{
 		{
 			bars, "Late holds by outcome", "Late holds by when and how they ended. An outcome that was not seen is unknown, never guessed.",
@@ -70,18 +72,27 @@ func outcomesRow() row {
 }
 
 func worstRow() row {
-	return row{"Worst topics", []panel{
+	notableHolds := ofTopics("kafka_txn_partition_verified_gap_duration_seconds", chosenApplication)
+	return row{"Worst applications and topics", []panel{
+		{
+			list, "Incidents by application", "Stalls and hangs count per partition. The row with no application is for holds with no known owner.",
+			verbatim, 24, []query{
+				{"Stalls", incidents(byApplication, stalls), count},
+				{"Hangs", incidents(byApplication, hangs), count},
+				{"Longest notable hold", peak(byApplication, notableHolds), seconds},
+			},
+		},
 		{
 			list, "Most time held", "The ten topics whose ended late holds lasted longest, added up over partitions.",
 			verbatim, 8, []query{{"Held", top(10, total(byTopic, ofTopics("kafka_txn_late_hold_duration_seconds_sum"), "$__range")+" > 0"), seconds}},
 		},
 		{
 			list, "Most stalls", "The ten topics with the most stalls, ended or not.",
-			verbatim, 8, []query{{"Stalls", top(10, incidents(byTopic, "stalled")), count}},
+			verbatim, 8, []query{{"Stalls", top(10, incidents(byTopic, stalls)), count}},
 		},
 		{
 			list, "Longest hold", "The ten topics with the longest notable hold, ended or not.",
-			verbatim, 8, []query{{"Held", top(10, peak(byTopic, ofTopics("kafka_txn_partition_verified_gap_duration_seconds"))), seconds}},
+			verbatim, 8, []query{{"Held", top(10, peak(byTopic, notableHolds)), seconds}},
 		},
 	}}
 }
@@ -90,7 +101,7 @@ func risksRow() row {
 	return row{"Consumers and risks", []panel{
 		{
 			list, "Nearest to a timeout", "The ten transactional ids, on any topic, that used most of their timeout. Raise it, or commit more often.",
-			verbatim, 8, []query{{"Timeout used", top(10, peak(byTransaction, ofClusters("kafka_txn_transaction_timeout_ratio"))), share}},
+			verbatim, 8, []query{{"Timeout used", top(10, peak(byTransaction, ofClusters("kafka_txn_transaction_timeout_ratio", chosenApplication))), share}},
 		},
 		{
 			list, "Least fresh groups", "The ten groups with the oldest unread record.",

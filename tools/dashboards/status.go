@@ -24,7 +24,7 @@ var states = [...]struct{ text, colour string }{
 // knownClusters includes those whose exporters have gone.
 func knownClusters() string {
 	return aggregate("group", byCluster, or(
-		ofClusters("kafka_txn_up"), ofClusters("kafka_txn:target"), ofClusters("kafka_txn:scope_seen:timestamp_seconds"),
+		ofClusters("kafka_txn_up"), ofClusters("kafka_txn:target"), ofClusters("kafka_txn:scope"),
 	))
 }
 
@@ -35,7 +35,7 @@ func clustersInSight() string {
 		ofClusters("kafka_txn_up"), ofClusters("kafka_txn_watched_partitions"), ofClusters("kafka_txn_unreadable_partitions"))
 	seeing := unless(and(ofClusters("kafka_txn:lead"), byInstance, reading), byInstance,
 		ofClusters("kafka_txn:blind", `collector=~"offsets|transactions"`))
-	lostShards := unless(ofClusters("kafka_txn:scope_seen:timestamp_seconds"), byCluster+", scope", seeing)
+	lostShards := unless(ofClusters("kafka_txn:scope"), byCluster+", scope", seeing)
 	return aggregate("group", byCluster, unless(seeing, byCluster, lostShards))
 }
 
