@@ -27,40 +27,38 @@ groups:
                 or kafka_txn_consumergroup_unstable_seconds
               ) * on (job, cluster, instance) group_left (scope) kafka_txn:target
 
-            # Kept while no exporter of the scope is up, until the scope is forgotten.
-            or kafka_txn:last_seen and on (job, cluster, scope) (kafka_txn:target or kafka_txn:scope)
-              unless on (job, cluster, scope) (
+            # Their last values, in four cases, until their scope is forgotten:
+            or (
+              # 1. No exporter of the scope is up.
+              kafka_txn:last_seen unless on (job, cluster, scope) (
                 kafka_txn:target and on (job, cluster, instance, scope) kafka_txn_scope_info and on (job, cluster, instance) kafka_txn_up == 1
               )
 
-            # Kept while all that are up are undecided about the partition, or about the transaction's coordinator.
-            or kafka_txn:last_seen{consumergroup=""} and on (job, cluster, scope, topic, partition, state_partition) (
-                count by (job, cluster, scope, topic, partition, state_partition) (
-                    (kafka_txn_partition_undecided or kafka_txn_coordinator_undecided)
-                  * on (job, cluster, instance) group_left (scope) (kafka_txn:target and on (job, cluster, instance) kafka_txn_up == 1)
-                )
-              == on (job, cluster, scope) group_left ()
-                count by (job, cluster, scope) (kafka_txn:target and on (job, cluster, instance) kafka_txn_up == 1)
-            )
-
-            # A group's wait is not lowered by an exporter that has restarted and counts from zero.
-            or kafka_txn:last_seen and on (job, cluster, consumergroup, topic)
-              (kafka_txn_consumergroup_oldest_unread_is_lower_bound or kafka_txn_consumergroup_unstable_seconds)
-
-            # It is kept while it is missing and no exporter has had a minute to read the groups ...
-            or kafka_txn:last_seen{consumergroup!=""} and on (job, cluster, scope) kafka_txn:scope
-              unless on (job, cluster, consumergroup, topic) kafka_txn_consumergroup_oldest_unread_age_seconds
-              unless on (job, cluster, scope) (
-                  kafka_txn:target and on (job, cluster, instance) kafka_txn_watching_seconds > 60
-                unless on (job, cluster, instance) (
-                  kafka_txn_collector_success{collector="groups"} == 0 unless ignoring (reason) kafka_txn_collector_unavailable
-                )
+              # 2. All that are up are undecided about the partition, or about the transaction's coordinator.
+              or kafka_txn:last_seen{consumergroup=""} and on (job, cluster, scope, topic, partition, state_partition) (
+                  count by (job, cluster, scope, topic, partition, state_partition) (
+                      (kafka_txn_partition_undecided or kafka_txn_coordinator_undecided)
+                    * on (job, cluster, instance) group_left (scope) (kafka_txn:target and on (job, cluster, instance) kafka_txn_up == 1)
+                  )
+                == on (job, cluster, scope) group_left ()
+                  count by (job, cluster, scope) (kafka_txn:target and on (job, cluster, instance) kafka_txn_up == 1)
               )
 
-            # ... or, for its wait on a topic, while it is missing and every exporter lacks some offsets.
-            or kafka_txn:last_seen{consumergroup!="", topic!=""} and on (job, cluster, scope) kafka_txn:scope
-              unless on (job, cluster, consumergroup, topic) kafka_txn_consumergroup_oldest_unread_age_seconds
-              unless on (job, cluster, scope) (kafka_txn:target and on (job, cluster, instance) kafka_txn_unreadable_partitions == 0)
+              # 3. The group still waits, and an exporter that has restarted may be counting from zero.
+              or kafka_txn:last_seen and on (job, cluster, consumergroup, topic)
+                (kafka_txn_consumergroup_oldest_unread_is_lower_bound or kafka_txn_consumergroup_unstable_seconds)
+
+              # 4. The group's wait is missing, and none has had a minute to read the groups, or none can read every partition.
+              or (
+                  kafka_txn:last_seen{consumergroup!=""} unless on (job, cluster, scope) (
+                    kafka_txn:target and on (job, cluster, instance) kafka_txn_watching_seconds > 60
+                    unless on (job, cluster, instance) (kafka_txn_collector_success{collector="groups"} == 0 unless ignoring (reason) kafka_txn_collector_unavailable)
+                  )
+                or
+                  kafka_txn:last_seen{consumergroup!="", topic!=""}
+                  unless on (job, cluster, scope) (kafka_txn:target and on (job, cluster, instance) kafka_txn_unreadable_partitions == 0)
+              ) unless on (job, cluster, consumergroup, topic) kafka_txn_consumergroup_oldest_unread_age_seconds
+            ) and on (job, cluster, scope) (kafka_txn:target or kafka_txn:scope)
           )
 
       # For dashboards and your own queries: of each scope's replicas, the one that sees the most. No alert reads it.

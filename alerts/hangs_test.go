@@ -18,7 +18,8 @@ Held since: 1970-01-01 00:00:29 UTC
 	hangAdvice = `Cause: no coordinator covers it. No timeout ends it.
 Next: recheck it and end it, with the commands in KafkaTxnHanging.
 Do not restart brokers or reset offsets: neither ends it.`
-	noCommand = "The hang cannot be confirmed right now, so no command is offered."
+	noDeadline = "Cause: unknown, because something could not be seen.\nBroker aborts it at: not known."
+	noCommand  = "The hang cannot be confirmed right now, so no command is offered."
 )
 
 var hang = hold{cause: "hanging", held: growing(1)}
@@ -59,7 +60,7 @@ func TestAHangOutlastsAnIncompleteProofAndEndsIfACoordinatorCoversIt(t *testing.
 	a.holds(hold{cause: "unknown", held: growing(91)}, span{90, forever})
 	s.fires("Hanging", hang.labels(), span{0, 120})
 	s.says(15, "Hanging", hang.labels(), map[string]string{"summary": hangSummary, "commands": noCommand,
-		"description": ownerless + "Cause: unknown, because something could not be seen.\nBroker aborts it at: not known." + unknownAdvice})
+		"description": ownerless + noDeadline + unknownAdvice})
 	s.check()
 }
 
@@ -121,7 +122,7 @@ func TestAProbableHangGetsARecheckAndNoAbort(t *testing.T) {
 	s.fires("Late", h.labels(), span{5, forever})
 	s.fires("PartitionStalled", h.labels(), span{30, forever})
 	s.says(30, "PartitionStalled", h.labels(), map[string]string{"summary": stalledSummary,
-		"description": ownerless + "Cause: unknown, because something could not be seen.\nBroker aborts it at: not known." + unknownAdvice})
+		"description": ownerless + noDeadline + unknownAdvice})
 	s.says(35, "PartitionStalled", h.labels(), map[string]string{"summary": stalledSummary, "commands": recheck("'[::1]:9092'"),
 		"description": ownerless + `Cause: probably hanging. It has outlasted transaction.max.timeout.ms, but its id may only be hidden from the exporter.
 Next: recheck it as a principal that sees every id, with the command in KafkaTxnPartitionStalled.

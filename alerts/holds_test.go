@@ -181,10 +181,7 @@ func TestLearningTheOwnerKeepsTheWarningAndRoutesThePage(t *testing.T) {
 	a.holds(known, span{30, 55})
 	s.fires("Late", unknown.labels(), span{5, 80})
 	s.fires("PartitionStalled", known.labels(), span{30, 80})
-	s.says(5, "Late", unknown.labels(), map[string]string{"summary": lateSummary, "description": `Owner: no transactional id known, producer 7, from offset 100
-Held since: 1970-01-01 00:00:29 UTC
-Cause: unknown, because something could not be seen.
-Broker aborts it at: not known.` + unknownAdvice})
+	s.says(5, "Late", unknown.labels(), map[string]string{"summary": lateSummary, "description": ownerless + noDeadline + unknownAdvice})
 	s.check()
 }
 
@@ -199,12 +196,13 @@ func TestALongTimeoutThatIsLearnedLateStopsThePage(t *testing.T) {
 }
 
 func TestTheNextBlockerIsJudgedByItself(t *testing.T) {
-	for name, timeout := range map[string]float64{"healthy": 900, "dead": 100} {
+	for name, usual := range map[string]float64{"healthy": 100, "dead": 1} {
 		t.Run(name, func(t *testing.T) {
 			s := newScenario(t, 105)
 			s.lateResults = true
 			a := s.exporter("a", "all")
-			next := hold{id: "clicks-1-7", application: "clicks", offset: constant(150), held: growing(35), timeout: timeout}
+			next := hold{id: "clicks-1-7", application: "clicks", offset: constant(150), held: growing(35), timeout: 300}
+			a.show("partition_usual_gap_duration_seconds", span{60, forever}, constant(usual), next.place()...)
 			a.holds(crashed, span{0, 55})
 			a.holds(next, span{60, forever})
 			s.fires("Late", crashed.labels(), span{5, 80})
@@ -216,6 +214,16 @@ func TestTheNextBlockerIsJudgedByItself(t *testing.T) {
 			s.check()
 		})
 	}
+}
+
+func TestALateHoldThatThenWaitsForReplicationDoesNotPage(t *testing.T) {
+	s := newScenario(t, 40)
+	a, waiting := s.exporter("a", "all"), crashed
+	waiting.cause, waiting.held = "replication", growing(16)
+	a.holds(crashed, span{0, 10})
+	a.holds(waiting, span{15, forever})
+	s.fires("Late", crashed.labels(), span{5, forever})
+	s.check()
 }
 
 func TestReplicationStall(t *testing.T) {

@@ -181,7 +181,7 @@ func (e *exporter) holds(h hold, when span) {
 	}
 	e.show("partition_last_stable_offset", when, h.offset, h.place()...)
 	e.show("partition_gap_duration_seconds", when, h.held, h.place()...)
-	e.show("partition_verified_gap_duration_seconds", when, h.verified, h.labels()...)
+	e.show("partition_blocker_held_seconds", when, h.verified, h.labels()...)
 	e.flag("partition_blocker_info", when, h.labels().with(
 		"cause", cmp.Or(h.cause, "ongoing"), "transactional_id", h.id, "producer_id", "7", "start_offset", fmt.Sprint(h.offset(0)))...)
 	e.flag("application_held_partitions", when, h.labels().with("partition", "")...)

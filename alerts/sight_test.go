@@ -69,11 +69,20 @@ func TestAPageKeepsItsOwnerOverARestart(t *testing.T) {
 				a.absent = []span{{s.start(), 65}}
 			}
 			a.restarts(span{55, 65})
-			a.flag("partition_undecided", span{70, 125}, crashed.place()...)
+			a.flag("partition_undecided", span{70, 75}, crashed.place()...)
 			a.holds(hold{cause: "unknown", held: growing(0)}, span{80, 125})
 			s.check()
 		})
 	}
+}
+
+func TestAPageStandsWhenTheFiltersChange(t *testing.T) {
+	s := newScenario(t, 100)
+	a := s.exporter("a", "old")
+	a.hide("scope_info", span{55, forever}, "scope", "old")
+	a.flag("scope_info", span{55, forever}, "scope", "new")
+	s.stalledUntil(forever, crashed, a)
+	s.check()
 }
 
 func TestAScopeThatChangedWhilePrometheusWasDownBreaksNoJoin(t *testing.T) {
@@ -173,6 +182,16 @@ func TestACommandNamesTheRightOneOfTwoClustersWithTheSameLabels(t *testing.T) {
 	s.check()
 }
 
+func TestAPageDescribesItsOwnHold(t *testing.T) {
+	s := newScenario(t, 5)
+	stuck := hold{cause: "unknown", held: growing(1)}
+	s.exporter("a", "x").holds(hold{id: "clicks-1-7", application: "clicks", offset: constant(50), held: growing(20), timeout: 900}, span{0, forever})
+	s.exporter("b", "y").holds(stuck, span{0, forever})
+	s.fires("Late", stuck.labels(), span{5, forever})
+	s.says(5, "Late", stuck.labels(), map[string]string{"summary": lateSummary, "description": ownerless + noDeadline + unknownAdvice})
+	s.check()
+}
+
 func TestForgetting(t *testing.T) {
 	const step, hour = 280, 3600
 	// lastStep is the last evaluation within a time of second 0, and one more for keep_firing_for.
@@ -191,6 +210,12 @@ func TestForgetting(t *testing.T) {
 		}},
 		"not while its target is down": {2 * hour, forever, func(s *scenario, a *exporter, after span) {
 			a.down = []span{after}
+			s.exporter("b", "the rest")
+		}},
+		"not within hours while a shard has restarted and cannot reach Kafka": {2 * hour, forever, func(s *scenario, a *exporter, after span) {
+			a.losesKafka(after)
+			a.hide("scope_info", after, "scope", "old")
+			a.flag("scope_info", after, "scope", " old")
 			s.exporter("b", "the rest")
 		}},
 		"a day after the last target is removed": {25 * hour, lastStep(24 * hour), func(_ *scenario, a *exporter, after span) {

@@ -141,14 +141,14 @@ groups:
                 * on (job, cluster, instance, topic, partition) group_left () kafka_txn_partition_last_stable_offset
               and on (job, cluster, instance, topic, partition) (
                 # Held for long enough,
-                kafka_txn_partition_verified_gap_duration_seconds >= on (topic, application) group_left () kafka_txn:threshold{name="late_seconds"}
+                kafka_txn_partition_blocker_held_seconds >= on (topic, application) group_left () kafka_txn:threshold{name="late_seconds"}
                 # for enough of its timeout,
                 and (
-                    kafka_txn_partition_verified_gap_duration_seconds / ignoring (application) group_left () kafka_txn_partition_blocker_timeout_seconds
-                  or kafka_txn_partition_verified_gap_duration_seconds / on (topic, application) group_left () kafka_txn:threshold{name="stand_in_timeout_seconds"}
+                    kafka_txn_partition_blocker_held_seconds / ignoring (application) group_left () kafka_txn_partition_blocker_timeout_seconds
+                  or kafka_txn_partition_blocker_held_seconds / on (topic, application) group_left () kafka_txn:threshold{name="stand_in_timeout_seconds"}
                 ) >= on (topic, application) group_left () kafka_txn:threshold{name="late_timeout_share"}
                 # and for longer than is usual.
-                and (kafka_txn_partition_verified_gap_duration_seconds - on (job, cluster, instance) group_left () kafka_txn_scrape_interval_seconds)
+                and (kafka_txn_partition_blocker_held_seconds - on (job, cluster, instance) group_left () kafka_txn_scrape_interval_seconds)
                   / on (topic, application) group_left () kafka_txn:threshold{name="usual_factor"}
                   > on (job, cluster, instance, topic, partition) group_left () kafka_txn:usual_seconds
               )
@@ -223,10 +223,10 @@ groups:
                 == on (job, cluster, topic, partition) group_left () max by (job, cluster, topic, partition) (kafka_txn:finding{finding="late"})
               # and has lasted long enough.
               and on (job, cluster, instance, topic, partition)
-                kafka_txn_partition_verified_gap_duration_seconds > on (topic, application) group_left () kafka_txn:threshold{name="stalled_seconds"}
+                kafka_txn_partition_blocker_held_seconds > on (topic, application) group_left () kafka_txn:threshold{name="stalled_seconds"}
               # Not if a timeout that was learned since then excuses it.
               unless on (job, cluster, instance, topic, partition)
-                kafka_txn_partition_verified_gap_duration_seconds / ignoring (application) group_left () kafka_txn_partition_blocker_timeout_seconds
+                kafka_txn_partition_blocker_held_seconds / ignoring (application) group_left () kafka_txn_partition_blocker_timeout_seconds
                   < on (topic, application) group_left () kafka_txn:threshold{name="late_timeout_share"}
               # One that is completing waits for KafkaTxnCoordinatorStuck, so that the two make one page.
               unless kafka_txn_partition_blocker_info{cause="completing"}

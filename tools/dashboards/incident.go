@@ -52,7 +52,7 @@ func findingsRow() row {
 	const deadline, ongoing = "kafka_txn_partition_blocker_deadline_timestamp_seconds", `cause="ongoing"`
 	timeLeft := func(deadlines string) string { return "clamp_min(" + deadlines + " - time(), 0)" }
 	longestHeld := func(metric string) string {
-		return worst(5, byPartition, once(byPartition, ofTopics(metric)), ofTopics("kafka_txn_partition_verified_gap_duration_seconds", chosenApplication))
+		return worst(5, byPartition, once(byPartition, ofTopics(metric)), ofTopics("kafka_txn_partition_blocker_held_seconds", chosenApplication))
 	}
 	nearestTimeout := func(metric string) string {
 		return worst(10, byTransaction, once(byTransaction, ofClusters(metric)), ofClusters("kafka_txn_transaction_timeout_ratio", chosenApplication))

@@ -72,7 +72,7 @@ func outcomesRow() row {
 }
 
 func worstRow() row {
-	notableHolds := ofTopics("kafka_txn_partition_verified_gap_duration_seconds", chosenApplication)
+	notableHolds := ofTopics("kafka_txn_partition_blocker_held_seconds", chosenApplication)
 	return row{"Worst applications and topics", []panel{
 		{
 			list, "Incidents by application", "Stalls and hangs count per partition. The row with no application is for holds with no known owner.",
