@@ -4,6 +4,7 @@
 #
 # It fires on what any one exporter shows. It is then recorded as a kafka_txn:finding, and stands with its first
 # labels for as long as kafka_txn:standing says, and then for its keep_firing_for.
+# The conditions are in the alerts, not in records that they read: on vmalert, a new record takes up to 15 s to show.
 #
 # An alert that inhibits another comes before it, and keeps firing for longer by over Alertmanager's group_interval.
 # Otherwise the other would be sent as the incident ends.
@@ -168,7 +169,7 @@ groups:
           runbook_url: '{{ with query `kafka_txn:links{runbooks!=""}` }}{{ (first .).Labels.runbooks }}/KafkaTxnLate.md{{ end }}'
           dashboard_url: *dashboard
 
-      # The same expressions, recorded. An alert does not fire by reading its record, which on vmalert would cost up to 15 s.
+      # The same expressions, recorded.
       - record: kafka_txn:finding
         labels: {finding: hanging}
         expr: *hanging
@@ -217,26 +218,33 @@ groups:
           max by (job, cluster, topic, partition, application) (
               kafka_txn:standing{finding="stalled"}
             or on (job, cluster, topic, partition)
-              # This very hold was found late,
               kafka_txn_partition_blocker_info{cause!="replication"}
                 * on (job, cluster, instance, topic, partition) group_left () kafka_txn_partition_last_stable_offset
-                == on (job, cluster, topic, partition) group_left () max by (job, cluster, topic, partition) (kafka_txn:finding{finding="late"})
-              # and has lasted long enough.
-              and on (job, cluster, instance, topic, partition)
-                kafka_txn_partition_blocker_held_seconds > on (topic, application) group_left () kafka_txn:threshold{name="stalled_seconds"}
-              # Not if a timeout that was learned since then excuses it.
-              unless on (job, cluster, instance, topic, partition)
-                kafka_txn_partition_blocker_held_seconds / ignoring (application) group_left () kafka_txn_partition_blocker_timeout_seconds
-                  < on (topic, application) group_left () kafka_txn:threshold{name="late_timeout_share"}
-              # One that is completing waits for KafkaTxnCoordinatorStuck, so that the two make one page.
-              unless kafka_txn_partition_blocker_info{cause="completing"}
-                * on (job, cluster, instance, transactional_id) group_left () kafka_txn_transaction_completing_seconds
-                < on (topic, application) group_left () kafka_txn:threshold{name="completing_seconds"}
+              and on (job, cluster, instance, topic, partition) (
+                # Held for long enough,
+                kafka_txn_partition_blocker_held_seconds >= on (topic, application) group_left () kafka_txn:threshold{name="late_seconds"}
+                # for enough of its timeout,
+                and (
+                    kafka_txn_partition_blocker_held_seconds / ignoring (application) group_left () kafka_txn_partition_blocker_timeout_seconds
+                  or kafka_txn_partition_blocker_held_seconds / on (topic, application) group_left () kafka_txn:threshold{name="stand_in_timeout_seconds"}
+                ) >= on (topic, application) group_left () kafka_txn:threshold{name="late_timeout_share"}
+                # and for longer than is usual.
+                and (kafka_txn_partition_blocker_held_seconds - on (job, cluster, instance) group_left () kafka_txn_scrape_interval_seconds)
+                  / on (topic, application) group_left () kafka_txn:threshold{name="usual_factor"}
+                  > on (job, cluster, instance, topic, partition) group_left () kafka_txn:usual_seconds
+              )
               # A replica that does not know the cause gives way to one that does.
               unless (
                 kafka_txn_partition_blocker_info{cause="unknown"}
                 and on (job, cluster, topic, partition, start_offset) kafka_txn_partition_blocker_info{cause!="unknown"}
               )
+              # So far, this is KafkaTxnLate. It pages once it has lasted long enough.
+              and on (job, cluster, instance, topic, partition)
+                kafka_txn_partition_blocker_held_seconds > on (topic, application) group_left () kafka_txn:threshold{name="stalled_seconds"}
+              # One that is completing waits for KafkaTxnCoordinatorStuck, so that the two make one page.
+              unless kafka_txn_partition_blocker_info{cause="completing"}
+                * on (job, cluster, instance, transactional_id) group_left () kafka_txn_transaction_completing_seconds
+                < on (topic, application) group_left () kafka_txn:threshold{name="completing_seconds"}
           )
         keep_firing_for: 25s
         labels: {severity: critical}
