@@ -2,29 +2,39 @@ templates:
   - "*.tmpl"
 
 route:
-  receiver: nobody # severity info
+  receiver: nobody
   # One notification per application and severity, however many partitions it holds.
   group_by: [job, cluster, severity, application]
-  # A new incident is a new group, so only this wait counts towards the 15 s.
-  group_wait: 500ms
+  # A new incident is a new group, so only this wait counts towards the 15 s. If Prometheus takes
+  # longer to render a wide job's alerts, Alertmanager does not wait for all of them.
+  group_wait: 1s
   # Longer than the 15 s that clustered Alertmanagers wait for a peer. The rules' keep_firing_for allows for no more.
   group_interval: 20s
   repeat_interval: 4h
   routes:
+    - matchers: ['severity="info"']
+      # The exceptions to the grouping, for every receiver.
+      routes: &grouping
+        # These are mostly inhibited. In a group with others, they could be sent as resolved though never announced.
+        - matchers: ['alertname=~"KafkaTxnNearTimeout|KafkaTxnStuckConfirmed"']
+          group_by: [job, cluster, severity, application, alertname]
+        - matchers: ['application=""']
+          group_by: [job, cluster, severity, topic]
+
     # To send a team the warnings and pages of its own applications, add its receiver below, and:
-    # - matchers: ['application=~"checkout|cdc-.*"', 'severity=~"warning|critical"']
+    # - matchers: ['application=~"checkout|cdc-.*"']
     #   receiver: payments-team
+    #   routes: *grouping
     #
     # To silence one application during a deploy:
     #   amtool silence add application=checkout --duration=30m --comment=deploy
+
     - matchers: ['severity="critical"']
       receiver: critical
-      routes: &by_topic_without_an_application
-        - matchers: ['application=""']
-          group_by: [job, cluster, severity, topic]
+      routes: *grouping
     - matchers: ['severity="warning"']
       receiver: warning
-      routes: *by_topic_without_an_application
+      routes: *grouping
 
 # An alert only inhibits those that would repeat it. KafkaTxnLate is not inhibited by its page:
 # Alertmanager would then not send its resolution, nor its next firing.

@@ -42,7 +42,7 @@ func TestEveryAlertIsDelivered(t *testing.T) {
 }
 
 func TestTheExampleRoutesATeamsApplications(t *testing.T) {
-	config := regexp.MustCompile(`# (- matchers|  receiver)`).ReplaceAllString(read(t, "alertmanager.yml"), "$1") + "  - name: payments-team\n"
+	config := regexp.MustCompile(`# (- matchers|  receiver|  routes)`).ReplaceAllString(read(t, "alertmanager.yml"), "$1") + "  - name: payments-team\n"
 	path := t.TempDir() + "/alertmanager.yml"
 	write(t, path, config)
 	assert.Equal(t, "payments-team", receiver(t, path, "application=cdc-orders", "severity=critical"))

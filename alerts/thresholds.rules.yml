@@ -4,7 +4,8 @@ groups:
     interval: 1s
     rules:
       # Each default is multiplied by this, to give it to every topic and application that needs one.
-      # The offset only matters to vmalert, which evaluates 30 s in the past and stores results late.
+      # The offset changes nothing in Prometheus. vmalert evaluates 30 s in the past and stores results late:
+      # there it gives the thresholds a head start, without which a first warning comes 20 s later.
       - record: kafka_txn:in_use
         expr: |
           group by (topic, application) (

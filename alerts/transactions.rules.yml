@@ -6,8 +6,8 @@
 # labels for as long as kafka_txn:standing says, and then for its keep_firing_for.
 # The conditions are in the alerts, not in records that they read: on vmalert, a new record takes up to 15 s to show.
 #
-# An alert that inhibits another comes before it, and keeps firing for longer by over Alertmanager's group_interval.
-# Otherwise the other would be sent as the incident ends.
+# An alert that inhibits another outlasts it by more than Alertmanager's group_interval, or the other would be sent
+# as the incident ends.
 groups:
   - name: kafka_txn_transactions
     interval: 1s
@@ -169,6 +169,32 @@ groups:
           runbook_url: '{{ with query `kafka_txn:links{runbooks!=""}` }}{{ (first .).Labels.runbooks }}/KafkaTxnLate.md{{ end }}'
           dashboard_url: *dashboard
 
+      # In this group, so that it never reaches Alertmanager before the KafkaTxnLate that inhibits it.
+      - alert: KafkaTxnNearTimeout
+        expr: &near_timeout |
+          max by (job, cluster, transactional_id, application, topic, partition) (
+              kafka_txn:standing{finding="near_timeout"}
+            or on (job, cluster, transactional_id)
+              kafka_txn_transaction_info * ignoring (state, topic, partition) group_left () kafka_txn_transaction_verified_age_seconds
+              and kafka_txn_transaction_info{state="Ongoing"}
+                * ignoring (state, topic, partition) group_left () (kafka_txn_transaction_verified_age_seconds / kafka_txn_transaction_timeout_seconds)
+                > on (topic, application) group_left () kafka_txn:threshold{name="near_timeout_share"}
+          )
+        labels: {severity: warning}
+        annotations:
+          summary: Transaction {{ printf "%q" $labels.transactional_id }} on {{ or $labels.cluster $labels.job }} is nearing its timeout
+          description: |-
+            Owner: {{ with $labels.application }}{{ printf "%q" . }}, id {{ end }}{{ printf "%q" $labels.transactional_id }}
+            {{ with printf "kafka_txn_transaction_deadline_timestamp_seconds{job=%q,cluster=%q,transactional_id=%q}" $labels.job $labels.cluster $labels.transactional_id | query -}}
+            Broker aborts it at: {{ first . | value | humanizeTimestamp | reReplaceAll ` \+0000` "" }}, and its records are then lost{{ with $labels.topic }}, on {{ . }}-{{ $labels.partition }} among any others{{ end }}.
+            {{- else }}No exporter shows it now. The alert stands until it is seen to be over.{{ end }}
+            Next: restore the producer before then. If it is healthy, raise its transaction.timeout.ms.
+            Do not abort it by hand: its job may still commit it.
+          held_partitions: *held_partitions
+          runbook: docs/runbooks/KafkaTxnNearTimeout.md
+          runbook_url: '{{ with query `kafka_txn:links{runbooks!=""}` }}{{ (first .).Labels.runbooks }}/KafkaTxnNearTimeout.md{{ end }}'
+          dashboard_url: *dashboard
+
       # The same expressions, recorded.
       - record: kafka_txn:finding
         labels: {finding: hanging}
@@ -176,8 +202,11 @@ groups:
       - record: kafka_txn:finding
         labels: {finding: late}
         expr: *late
+      - record: kafka_txn:finding
+        labels: {finding: near_timeout}
+        expr: *near_timeout
 
-  # These are outside the 15 s. Rendering hundreds of them must not delay the two above.
+  # These are outside the 15 s. Rendering hundreds of them must not delay the first warning.
   - name: kafka_txn_escalations
     interval: 1s
     rules:
@@ -309,31 +338,6 @@ groups:
           runbook_url: '{{ with query `kafka_txn:links{runbooks!=""}` }}{{ (first .).Labels.runbooks }}/KafkaTxnReplicationStalled.md{{ end }}'
           dashboard_url: *dashboard
 
-      - alert: KafkaTxnNearTimeout
-        expr: &near_timeout |
-          max by (job, cluster, transactional_id, application, topic, partition) (
-              kafka_txn:standing{finding="near_timeout"}
-            or on (job, cluster, transactional_id)
-              kafka_txn_transaction_info * ignoring (state, topic, partition) group_left () kafka_txn_transaction_verified_age_seconds
-              and kafka_txn_transaction_info{state="Ongoing"}
-                * ignoring (state, topic, partition) group_left () (kafka_txn_transaction_verified_age_seconds / kafka_txn_transaction_timeout_seconds)
-                > on (topic, application) group_left () kafka_txn:threshold{name="near_timeout_share"}
-          )
-        labels: {severity: warning}
-        annotations:
-          summary: Transaction {{ printf "%q" $labels.transactional_id }} on {{ or $labels.cluster $labels.job }} is nearing its timeout
-          description: |-
-            Owner: {{ with $labels.application }}{{ printf "%q" . }}, id {{ end }}{{ printf "%q" $labels.transactional_id }}
-            {{ with printf "kafka_txn_transaction_deadline_timestamp_seconds{job=%q,cluster=%q,transactional_id=%q}" $labels.job $labels.cluster $labels.transactional_id | query -}}
-            Broker aborts it at: {{ first . | value | humanizeTimestamp | reReplaceAll ` \+0000` "" }}, and its records are then lost{{ with $labels.topic }}, on {{ . }}-{{ $labels.partition }} among any others{{ end }}.
-            {{- else }}No exporter shows it now. The alert stands until it is seen to be over.{{ end }}
-            Next: restore the producer before then. If it is healthy, raise its transaction.timeout.ms.
-            Do not abort it by hand: its job may still commit it.
-          held_partitions: *held_partitions
-          runbook: docs/runbooks/KafkaTxnNearTimeout.md
-          runbook_url: '{{ with query `kafka_txn:links{runbooks!=""}` }}{{ (first .).Labels.runbooks }}/KafkaTxnNearTimeout.md{{ end }}'
-          dashboard_url: *dashboard
-
       - alert: KafkaTxnGapLarge
         expr: |2
             max by (job, cluster, topic, partition) (kafka_txn_partition_gap_offsets)
@@ -358,6 +362,3 @@ groups:
       - record: kafka_txn:finding
         labels: {finding: replication}
         expr: *replication
-      - record: kafka_txn:finding
-        labels: {finding: near_timeout}
-        expr: *near_timeout
