@@ -156,5 +156,6 @@ func TestDefaultsMatchTheExporter(t *testing.T) {
 		"late_timeout_share":       diagnosis.LateTimeoutShare,
 		"stand_in_timeout_seconds": diagnosis.StandInTimeout.Seconds(),
 		"usual_factor":             diagnosis.UsualFactor,
+		"large_gap_offsets":        diagnosis.LargeGap,
 	})
 }

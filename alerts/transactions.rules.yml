@@ -16,22 +16,23 @@ groups:
       # kafka_txn:last_seen stands still while nobody can see, so only recovery ends a finding.
       - record: kafka_txn:standing
         expr: |2
-            # A hold's stands while the last stable offset does. A hang's also ends if a coordinator covers it.
+            # A hold stands while the last stable offset does not move. A hang also ends if a coordinator covers it.
             kafka_txn:finding{finding=~"hanging|late|stalled|confirmed"}
               == on (job, cluster, topic, partition) group_left () max by (job, cluster, topic, partition) (kafka_txn:last_seen)
             unless (
               kafka_txn:finding{finding="hanging"} and on (job, cluster, topic, partition) kafka_txn_partition_blocker_info{cause=~"ongoing|completing"}
             )
           or
-            # A replication stall's stands until the high watermark moves, or the gap closes.
+            # A replication stall stands until the high watermark moves, or the gap closes.
             kafka_txn:finding{finding="replication"} and on (job, cluster, topic, partition) kafka_txn:last_seen
             unless kafka_txn:finding
               != on (job, cluster, topic, partition) group_left () max by (job, cluster, topic, partition) (kafka_txn_partition_high_watermark)
           or
-            # A transaction's stands while its id has one at least that old. One that is decided cannot time out.
+            # A transaction stands while its id has one at least that old. One that is decided cannot time out.
             kafka_txn:finding{finding=~"coordinator_stuck|near_timeout"}
-              <= on (job, cluster, transactional_id) group_left ()
-                max by (job, cluster, transactional_id) (kafka_txn_transaction_age_seconds or kafka_txn:last_seen)
+              <= on (job, cluster, transactional_id) group_left () max by (job, cluster, transactional_id) (
+                kafka_txn:last_seen or kafka_txn_transaction_age_seconds and ignoring (state_partition) kafka_txn_transaction_coordinator_info
+              )
             unless (
               kafka_txn:finding{finding="near_timeout"} and on (job, cluster, transactional_id) kafka_txn_transaction_info{state=~"Prepare.*"}
             )
@@ -176,6 +177,7 @@ groups:
               kafka_txn:standing{finding="near_timeout"}
             or on (job, cluster, transactional_id)
               kafka_txn_transaction_info * ignoring (state, topic, partition) group_left () kafka_txn_transaction_verified_age_seconds
+              and on (job, cluster, instance, transactional_id) kafka_txn_transaction_coordinator_info
               and kafka_txn_transaction_info{state="Ongoing"}
                 * ignoring (state, topic, partition) group_left () (kafka_txn_transaction_verified_age_seconds / kafka_txn_transaction_timeout_seconds)
                 > on (topic, application) group_left () kafka_txn:threshold{name="near_timeout_share"}
@@ -216,6 +218,7 @@ groups:
               kafka_txn:standing{finding="coordinator_stuck"}
             or on (job, cluster, transactional_id)
               kafka_txn_transaction_info * ignoring (state, topic, partition) group_left () kafka_txn_transaction_verified_age_seconds
+              and on (job, cluster, instance, transactional_id) kafka_txn_transaction_coordinator_info
               and (
                 # Completing for too long,
                 kafka_txn_transaction_info * ignoring (state, topic, partition) group_left () kafka_txn_transaction_completing_seconds

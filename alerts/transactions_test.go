@@ -92,3 +92,17 @@ func TestAnotherCoordinatorThatIsOfflineKeepsNoPage(t *testing.T) {
 	s.fires("CoordinatorStuck", unseen.labels(), span{0, forever})
 	s.check()
 }
+
+func TestAReplicaThatOnlyRemembersATransactionKeepsNoPage(t *testing.T) {
+	s := newScenario(t, 110)
+	s.lateResults = true
+	a, cutOff, x := s.exporter("a", "all"), s.exporter("b", "all"), crashed.transaction()
+	x.age = growing(80)
+	a.lists(x, span{0, 60})
+	cutOff.lists(x, span{0, forever})
+	cutOff.hide("transaction_coordinator_info", span{40, forever}, "transactional_id", x.id, "application", x.application, "state_partition", "7")
+	cutOff.flag("coordinator_undecided", span{40, forever}, "state_partition", "7")
+	s.fires("NearTimeout", x.labels(), span{0, 60})
+	s.fires("CoordinatorStuck", x.labels(), span{0, 85})
+	s.check()
+}
