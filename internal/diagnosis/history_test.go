@@ -72,6 +72,10 @@ func newHistory(seed uint64) *history {
 			h.dodgeListing(req)
 		case 1:
 			h.deposeWhenAsked(req)
+		case 2:
+			if err := h.loadDuringInquiry(req); err != nil {
+				return err
+			}
 		}
 		if h.refuses(req) || h.IntN(failOneIn) == 0 {
 			return scripttest.ErrRefused

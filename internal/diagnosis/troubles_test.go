@@ -107,6 +107,26 @@ func (h *history) dodgeListing(req scripttest.Request) {
 	}
 }
 
+// loadDuringInquiry has a coordinator miss each listing of open transactions, as if just elected, and load soon after.
+// The listing by producer id may then fail, or find that it has moved on.
+func (h *history) loadDuringInquiry(req scripttest.Request) error {
+	listing, isListing := req.Request.(*kmsg.ListTransactionsRequest)
+	switch p := scripttest.StatePartition(0); {
+	case h.Leader(p) != req.Broker:
+	case !isListing:
+		if h.IntN(3) == 0 {
+			h.Phases[0] = scripttest.Coordinating
+		}
+	case len(listing.ProducerIDFilters) == 0:
+		h.Phases[0] = scripttest.Elected
+	case h.IntN(3) == 0:
+		return scripttest.ErrRefused
+	case h.ActsBeforeItShows:
+		h.Rotate(p)
+	}
+	return nil
+}
+
 // deposeWhenAsked replaces a leader just before it describes its producers, whose transactions then end.
 func (h *history) deposeWhenAsked(req scripttest.Request) {
 	p := partition(h.IntN(historyPartitions))

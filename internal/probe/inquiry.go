@@ -109,7 +109,7 @@ func (q *inquirer) askCoordinators(ctx context.Context, snap *snapshot.Snapshot,
 		var described descriptions
 		described, errs[3] = describe(ctx, b, ids)
 		answer.Described = described.found
-		if len(answer.CoordinatesBefore) > 0 {
+		if answer.NoAuthorizer {
 			answer.CoordinatesAfter, errs[4] = q.coordinated(ctx, b)
 		}
 		return answer, errors.Join(errs...)
