@@ -42,54 +42,71 @@ func (s scene) grantAllButIDs(user string) {
 	s.grant(allow(user, kadm.OpRead).Topics("*"))
 }
 
-// liveButHidden opens a transaction that user may not see, which must then look unknown.
-func (s scene) liveButHidden(user string) *exportertest.Exporter {
+// liveButHidden opens a transaction that user may not see, which must then look unknown on the returned pages.
+func (s scene) liveButHidden(user string, timeout time.Duration) (*exportertest.Exporter, []exportertest.Page) {
 	s.Topic(s.topic, 1)
-	s.Producer(s.id("secret"), 5*time.Minute).Open(s.topic, 0)
+	s.Producer(s.id("secret"), timeout).Open(s.topic, 0)
 	exporter := exportertest.Start(s, s.as(user)...)
-	exporter.UntilSeries(blocker)
-	exporter.For(3*time.Second, func(page exportertest.Page) {
-		require.Equal(s, "unknown", page.Label("cause", blocker))
-		require.True(s, page.Has("collector_unavailable", "collector", "hang_proof", "reason", "denied"))
-		require.Positive(s, page.Value("partition_verified_gap_duration_seconds"), "a stall must still page")
-	})
+	return exporter, staysUnknown(s, exporter)
+}
+
+// requireIDsHidden is liveButHidden for a user with no grant on all ids, who must be told so.
+func (s scene) requireIDsHidden(user string) *exportertest.Exporter {
+	exporter, pages := s.liveButHidden(user, 5*time.Minute)
+	for _, page := range pages {
+		require.True(s, page.Has("collector_unavailable", "collector", "transactions", "reason", "denied"), page)
+		require.True(s, page.Has("collector_unavailable", "collector", "hang_proof", "reason", "denied"), page)
+	}
+	output, passed := s.check(user)
+	require.False(s, passed)
+	require.Contains(s, output, "grant Describe on all transactional ids")
 	return exporter
 }
 
+func (s scene) grantPrefix(user, prefix string) {
+	s.grantAllButIDs(user)
+	s.grant(allow(user, kadm.OpDescribe).TransactionalIDs(prefix).ResourcePatternType(kadm.ACLPatternPrefixed))
+}
+
 func TestACLs(t *testing.T) {
-	cluster := kafkatest.Start(t, kafkatest.WithAuthorizer("full", "describe", "noids", "prefix", "denied", "nothing", "revoked"))
+	// These would cover an id that the exporter makes up under its own name.
+	prefixes := []string{"kafka_txn_exporter", "kafka"}
+	cluster := kafkatest.Start(t, kafkatest.WithAuthorizer(append(prefixes,
+		"full", "describe", "noids", "team", "denied", "nothing", "revoked", "throttled", "operator")...))
+	cluster.CreateStateLog()
+	// They come first, while no other ACL on ids gives away that some are hidden. The producer is a super user.
+	for _, prefix := range prefixes {
+		alone(t, cluster, "granted "+prefix+" only", func(s scene) {
+			s.grantPrefix(prefix, prefix)
+			s.requireIDsHidden(prefix)
+		})
+	}
 	together(t, cluster, map[string]func(scene){
-		"the full set": func(s scene) {
-			s.cluster.GrantAsDocumented(s, "full", kafkatest.FullAccess)
-			s.Topic(s.topic, 2)
-			s.Producer(s.id("live"), time.Minute).Open(s.topic, 0)
-			s.Hang(s.topic, 1)
-			page := exportertest.Start(s, s.as("full")...).UntilSeries(blocker, "partition", "1", "cause", "hanging")
-			require.True(s, page.Has(blocker, "partition", "0", "cause", "ongoing"))
-			require.False(s, page.Has("collector_unavailable"))
-			output, passed := s.check("full")
-			require.True(s, passed, output)
-			require.NotContains(s, output, "NO")
-		},
+		"the full set":  fullSet,
 		"describe only": describeOnly,
 		"no grant on ids": func(s scene) {
 			s.grantAllButIDs("noids")
-			require.True(s, s.liveButHidden("noids").Scrape().Has("collector_unavailable", "collector", "transactions", "reason", "denied"))
-			output, passed := s.check("noids")
-			require.False(s, passed)
-			require.Contains(s, output, "grant Describe on all transactional ids")
+			s.requireIDsHidden("noids")
 		},
 		"a prefix only": func(s scene) {
-			s.grantAllButIDs("prefix")
-			s.grant(allow("prefix", kadm.OpDescribe).TransactionalIDs("kafka_txn", "other").ResourcePatternType(kadm.ACLPatternPrefixed))
-			s.liveButHidden("prefix")
+			s.grantPrefix("team", s.id("team"))
+			own := s.id("own")
+			s.Topic(own, 1)
+			exporter := s.requireIDsHidden("team")
+			producer, _ := s.HangWithID(s.id("team-1"), time.Minute, own, 0)
+			page := exporter.UntilSeries(blocker, "topic", own, "cause", "hanging", "transactional_id", producer.ID)
+			require.Equal(s, "unknown", page.Label("cause", blocker, "topic", s.topic))
+			requireGrounds(s, page, disowned)
 		},
 		"a wildcard with one deny": func(s scene) {
 			s.grantAllButIDs("denied")
 			s.grant(allow("denied", kadm.OpDescribe).TransactionalIDs("*"))
 			s.grant(kadm.NewACLs().Deny("User:denied").Operations(kadm.OpDescribe).TransactionalIDs(s.id("sec")).ResourcePatternType(kadm.ACLPatternPrefixed))
-			s.liveButHidden("denied")
+			_, pages := s.liveButHidden("denied", 5*time.Minute)
+			requireGrounds(s, pages[0], disowned)
 		},
+		"a throttled user":  throttledUser,
+		"the tool's rights": toolRights,
 		"no grant at all": func(s scene) {
 			page := exportertest.Start(s, s.as("nothing")...).Scrape()
 			for _, collector := range []string{"offsets", "transactions", "groups", "settings"} {
@@ -114,6 +131,26 @@ func TestACLs(t *testing.T) {
 	})
 }
 
+func fullSet(s scene) {
+	s.cluster.GrantAsDocumented(s, "full", kafkatest.FullAccess)
+	s.Topic(s.topic, 3)
+	s.Producer(s.id("live"), 5*time.Minute).Open(s.topic, 0)
+	known, _ := s.HangWithID(s.id("late"), time.Minute, s.topic, 1)
+	s.Hang(s.topic, 2)
+	exporter := exportertest.Start(s, s.as("full")...)
+	exporter.UntilSeries(blocker, "partition", "1", "cause", "hanging", "transactional_id", known.ID)
+	// Any authorizer may hide an id, so a hang with none is not proven.
+	for _, page := range staysUnknown(s, exporter, "partition", "2") {
+		require.True(s, page.Has(blocker, "partition", "0", "cause", "ongoing"), page)
+		require.False(s, page.Has("partition_probably_hanging"), "the brokers allow 15 minutes")
+		requireGrounds(s, page, disowned)
+		requireAllSeen(s, page)
+	}
+	output, passed := s.check("full")
+	require.True(s, passed, output)
+	require.NotContains(s, output, "NO")
+}
+
 func describeOnly(s scene) {
 	s.cluster.GrantAsDocumented(s, "describe", kafkatest.DescribeOnly)
 	s.Topic(s.topic, 2)
@@ -129,6 +166,8 @@ func describeOnly(s scene) {
 	require.True(s, page.Has(blocker, "partition", "1", "cause", "unknown", "transactional_id", ""), page)
 	require.False(s, page.Has("partition_blocker_timeout_seconds", "partition", "1"), "a bystander's long timeout must not delay the page")
 	require.True(s, page.Has("collector_unavailable", "collector", "producers", "reason", "denied"))
+	require.True(s, page.Has("collector_unavailable", "collector", "hang_proof", "reason", "denied"))
+	requireGrounds(s, page)
 	for _, collector := range []string{"offsets", "transactions", "groups"} {
 		require.EqualValues(s, 1, page.Value("collector_success", "collector", collector))
 	}
@@ -152,7 +191,8 @@ func TestACLsAllowEveryone(t *testing.T) {
 	opts.Properties["allow.everyone.if.no.acl.found"] = "true"
 	alone(t, kafkatest.Start(t, opts), "an id of its own", func(s scene) {
 		s.grant(allow("application", kadm.OpWrite).TransactionalIDs(s.id("secret")))
-		exporter := s.liveButHidden("exporter")
+		exporter, pages := s.liveButHidden("exporter", 5*time.Minute)
+		requireGrounds(s, pages[0], disowned)
 		s.grant(allow("exporter", kadm.OpDescribe).TransactionalIDs("*"))
 		exporter.UntilSeries(blocker, "cause", "ongoing")
 	})

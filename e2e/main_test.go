@@ -62,6 +62,23 @@ func (s scene) id(role string) string { return s.topic + "-" + role }
 
 func text(n any) string { return fmt.Sprint(n) }
 
+// allOnes reports whether a metric is on the page, and is 1 in all its series.
+func allOnes(page exportertest.Page, name string) bool {
+	for _, series := range page.Find(name) {
+		if series.Value != 1 {
+			return false
+		}
+	}
+	return page.Has(name)
+}
+
+// requireAllSeen expects a page on which no collector failed or lacks access.
+func requireAllSeen(t testing.TB, page exportertest.Page) {
+	t.Helper()
+	require.Empty(t, page.Find("collector_unavailable"))
+	require.True(t, allOnes(page, "collector_success"), page)
+}
+
 func requireNoHang(t testing.TB, page exportertest.Page) {
 	t.Helper()
 	require.Empty(t, page.Find(blocker, "cause", "hanging"), "a live transaction was called hanging")

@@ -20,6 +20,8 @@ func TestOneNode(t *testing.T) {
 	}})
 	alone(t, cluster, "scraping creates no topic", scrapingCreatesNoTopic)
 	alone(t, cluster, "a hang before any transaction", hangWithNoStateLog)
+	cluster.CreateStateLog()
+	alone(t, cluster, "proven in two scrapes", provenInTwoScrapes)
 	together(t, cluster, map[string]func(scene){
 		"a write after its abort":      writeAfterAbort,
 		"an unknown producer":          unknownProducer,
@@ -46,8 +48,11 @@ func scrapingCreatesNoTopic(s scene) {
 	exporter := exportertest.Start(s, "--kafka.server="+s.Servers(), "--audit.interval=1ms")
 	exporter.For(2*time.Second, func(page exportertest.Page) {
 		for _, success := range page.Find("collector_success") {
-			require.EqualValues(s, 1, success.Value, "%s\n%s", success, exporter.Output())
+			if success.Metric["collector"] != "hang_proof" { // It has no state log yet.
+				require.EqualValues(s, 1, success.Value, "%s\n%s", success, exporter.Output())
+			}
 		}
+		require.Equal(s, "unsupported", page.Label("reason", "collector_unavailable", "collector", "hang_proof"))
 	})
 	topics, err := s.Admin.ListTopicsWithInternal(context.Background())
 	require.NoError(s, err)
@@ -57,22 +62,11 @@ func scrapingCreatesNoTopic(s scene) {
 	require.Empty(s, groups)
 }
 
-func hangWithNoStateLog(s scene) {
-	s.Topic(s.topic, 1)
-	producer, _ := s.Hang(s.topic, 0)
-	s.watch().UntilSeries(blocker, "cause", "hanging")
-	producer.ForceAbort(s.topic, 0)
-}
-
 // Kafka's own tool must agree on a hang, and its abort must work with the exported values.
 func writeAfterAbort(s scene) {
 	s.Topic(s.topic, 2)
 	s.Plain(s.topic, 0, 7)
-	producer := s.Producer(s.id("late"), time.Minute)
-	producer.Open(s.topic, 0)
-	producer.Abort()
-	producer.AwaitState("CompleteAbort")
-	start := producer.Write(s.topic, 0)
+	producer, start := s.HangWithID(s.id("late"), time.Minute, s.topic, 0)
 	exporter := s.watch()
 	hang := []string{"cause", "hanging", "partition", "0", "transactional_id", producer.ID, "producer_id", text(producer.ProducerID), "start_offset", text(start)}
 	exporter.UntilSeries(blocker, hang...)

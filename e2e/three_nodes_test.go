@@ -27,6 +27,11 @@ func TestThreeNodes(t *testing.T) {
 	alone(t, cluster, "a frozen follower", frozenFollower)
 	alone(t, cluster, "no quorum", noQuorum)
 	alone(t, cluster, "the bootstrap broker is killed", bootstrapKilled)
+	alone(t, cluster, "a leaderless state partition", leaderlessStatePartition)
+
+	stranger := kafkatest.Start(t, kafkatest.Options{ID: "c29tZWJvZHlfZWxzZV9fXw"})
+	alone(t, cluster, "one address is reused", func(s scene) { oneAddressReused(s, stranger) })
+	alone(t, stranger, "the only address is reused", func(s scene) { onlyAddressReused(s, cluster) })
 }
 
 func safeSettings(s scene) {
@@ -61,7 +66,7 @@ func whileScraping(exporter *exportertest.Exporter, change func(), check func(ex
 
 func leadersMoveUnderHang(s scene) {
 	s.TopicOn(s.topic, 0, 1, 2)
-	s.Producer(s.id("creates-the-state-log"), time.Minute)
+	s.CreateStateLog()
 	producer, start := s.Hang(s.topic, 0)
 	defer producer.ForceAbort(s.topic, 0)
 	exporter := s.watch()
@@ -105,12 +110,8 @@ func frozenFollower(s scene) {
 
 func untilAllWell(exporter *exportertest.Exporter) {
 	exporter.Until(time.Minute, func(page exportertest.Page) bool {
-		for _, series := range append(page.Find("collector_success"), page.Find("broker_up")...) {
-			if series.Value == 0 {
-				return false
-			}
-		}
-		return len(page.Find("broker_up")) == 3 && !page.Has("partition_gap_offsets") && page.Value("unreadable_partitions") == 0
+		return allOnes(page, "collector_success") && allOnes(page, "broker_up") &&
+			len(page.Find("broker_up")) == 3 && !page.Has("partition_gap_offsets") && page.Value("unreadable_partitions") == 0
 	})
 }
 

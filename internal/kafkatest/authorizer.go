@@ -12,11 +12,14 @@ import (
 	"kafka_txn_exporter/internal/proctest"
 )
 
-const usersListener, usersPassword = "CLIENTS", "acl-test-password"
+const (
+	usersListener, usersPassword = "CLIENTS", "acl-test-password"
+	plainLogin                   = "org.apache.kafka.common.security.plain.PlainLoginModule required"
+)
 
 // WithAuthorizer is one node with Kafka's StandardAuthorizer, and a listener where these users log in.
 func WithAuthorizer(users ...string) Options {
-	jaas := "org.apache.kafka.common.security.plain.PlainLoginModule required"
+	jaas := plainLogin
 	for _, user := range users {
 		jaas += " user_" + user + `="` + usersPassword + `"`
 	}
@@ -37,6 +40,17 @@ func (c *Cluster) LoginFlags(t testing.TB, user string) []string {
 		"--kafka.server=" + c.Nodes[0].Listeners[usersListener],
 		"--sasl.enabled", "--sasl.mechanism=plain", "--sasl.username=" + user, "--sasl.password-file=" + password,
 	}
+}
+
+// TransactionsAs runs kafka-transactions.sh as one of the users of WithAuthorizer, and returns what it printed.
+func (c *Cluster) TransactionsAs(t testing.TB, user string, args ...string) (string, error) {
+	config := writeProperties(t, map[string]string{
+		"security.protocol": "SASL_PLAINTEXT", "sasl.mechanism": "PLAIN",
+		"sasl.jaas.config": plainLogin + ` username="` + user + `" password="` + usersPassword + `";`,
+	})
+	login := []string{transactionsTool, "--bootstrap-server", c.Nodes[0].Listeners[usersListener], "--command-config", config}
+	out, err := c.Java(append(login, args...)...).CombinedOutput()
+	return string(out), err
 }
 
 // ACLSet is how many of the commands in docs/permissions.md make up a set.

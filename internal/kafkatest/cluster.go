@@ -2,6 +2,7 @@
 package kafkatest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -22,15 +23,22 @@ import (
 // Options describe a cluster. The zero value is one plaintext node.
 type Options struct {
 	Nodes int
+	// ID is the cluster id, for a test that must tell two clusters apart.
+	ID string
 	// Properties override the defaults on every node.
 	Properties map[string]string
 	// Listeners maps the names of further listeners to their security protocols.
 	// The PLAINTEXT listener always exists; tests stage through it as User:ANONYMOUS.
 	Listeners map[string]string
 	JVMFlags  []string
+	// Plugins are directories of further classes.
+	Plugins []string
 	// Env adds environment variables, by broker id.
 	Env map[int][]string
 }
+
+// StatePartitions is how many partitions __transaction_state has, unless the options change that.
+const StatePartitions = 3
 
 // ProductionJVM are the JVMFlags of a broker that compiles fully, and is slower to start.
 var ProductionJVM = []string{"-XX:TieredStopAtLevel=4", "-Xmx6g"}
@@ -39,6 +47,9 @@ var ProductionJVM = []string{"-XX:TieredStopAtLevel=4", "-Xmx6g"}
 type Cluster struct {
 	*Stage
 	Nodes []*Node // Nodes[i] has broker id i.
+	ID    string  // in KRaft mode
+
+	plugins []string
 }
 
 // Node is one Kafka process.
@@ -55,7 +66,7 @@ type Node struct {
 // Start runs a cluster until the test ends.
 func Start(t testing.TB, opts Options) *Cluster {
 	t.Helper()
-	c := &Cluster{}
+	c := &Cluster{ID: cmp.Or(opts.ID, "a2Fma2FfdHhuX2V4cG9ydA"), plugins: opts.Plugins}
 	var addrs, voters []string
 	for id := range max(opts.Nodes, 1) {
 		n := &Node{cluster: c, jvmFlags: opts.JVMFlags, env: opts.Env[id], Addr: proctest.FreeAddr(t)}
@@ -95,7 +106,7 @@ func defaults(nodes int) map[string]string {
 		"transaction.state.log.replication.factor": strconv.Itoa(min(nodes, 3)),
 		"transaction.state.log.min.isr":            strconv.Itoa(min(nodes, 2)),
 		"offsets.topic.num.partitions":             "3",
-		"transaction.state.log.num.partitions":     "3",
+		"transaction.state.log.num.partitions":     strconv.Itoa(StatePartitions),
 		"group.initial.rebalance.delay.ms":         "0",
 		"inter.broker.listener.name":               "PLAINTEXT",
 		"log.cleaner.dedupe.buffer.size":           "4194304",
@@ -131,7 +142,7 @@ func (n *Node) configure(id int, shared, extraListeners map[string]string) {
 	maps.Copy(properties, shared)
 	n.config = writeProperties(t, properties)
 	if Major() >= 3 {
-		n.cluster.MustTool("kafka.tools.StorageTool", "format", "-t", "a2Fma2FfdHhuX2V4cG9ydA", "-c", n.config)
+		n.cluster.MustTool("kafka.tools.StorageTool", "format", "-t", n.cluster.ID, "-c", n.config)
 	}
 }
 
@@ -182,11 +193,9 @@ func (n *Node) Restart() {
 
 // Java prepares a JVM with Kafka on its class path, tuned to start quickly.
 func (c *Cluster) Java(args ...string) *exec.Cmd {
-	jars, err := jarDir()
-	require.NoError(c.t, err)
 	return exec.Command("java", append([]string{
 		"-Xmx2g", "-Xmn128m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData",
-		"-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", filepath.Join(jars, "*"),
+		"-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", classPath(c.t, c.plugins...),
 	}, args...)...)
 }
 
@@ -198,8 +207,10 @@ func (c *Cluster) MustTool(args ...string) string {
 	return string(out)
 }
 
+const transactionsTool = "org.apache.kafka.tools.TransactionsCommand"
+
 // Transactions runs kafka-transactions.sh.
 func (c *Cluster) Transactions(args ...string) string {
 	c.t.Helper()
-	return c.MustTool(append([]string{"org.apache.kafka.tools.TransactionsCommand", "--bootstrap-server", c.Addrs[0]}, args...)...)
+	return c.MustTool(append([]string{transactionsTool, "--bootstrap-server", c.Addrs[0]}, args...)...)
 }

@@ -10,6 +10,9 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
 )
 
 //go:embed pom.xml
@@ -22,6 +25,13 @@ var Version = cmp.Or(os.Getenv("KAFKA_VERSION"), "4.4.0")
 func Major() int {
 	major, _ := strconv.Atoi(strings.Split(Version, ".")[0]) // Maven refuses what is no version.
 	return major
+}
+
+// classPath is Kafka's jars, and these directories.
+func classPath(t testing.TB, dirs ...string) string {
+	jars, err := jarDir()
+	require.NoError(t, err)
+	return strings.Join(append([]string{filepath.Join(jars, "*")}, dirs...), string(os.PathListSeparator))
 }
 
 // jarDir has Maven fetch the release once, and returns where its jars are.

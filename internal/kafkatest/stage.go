@@ -95,7 +95,17 @@ func (s *Stage) TopicOn(name string, replicas ...int32) {
 	})
 }
 
-func (s *Stage) createTopic(topic kmsg.CreateTopicsRequestTopic) {
+// Burden gives one broker a topic of many partitions, and returns while it is still creating their logs.
+func (s *Stage) Burden(broker int32, name string, partitions int) {
+	s.t.Helper()
+	topic := kmsg.CreateTopicsRequestTopic{Topic: name, NumPartitions: -1, ReplicationFactor: -1}
+	for _, partition := range Partitions(partitions) {
+		topic.ReplicaAssignment = append(topic.ReplicaAssignment, kmsg.CreateTopicsRequestTopicReplicaAssignment{Partition: partition, Replicas: []int32{broker}})
+	}
+	s.requestTopic(topic)
+}
+
+func (s *Stage) requestTopic(topic kmsg.CreateTopicsRequestTopic) {
 	s.t.Helper()
 	s.retry(func(ctx context.Context) error {
 		req := &kmsg.CreateTopicsRequest{TimeoutMillis: 20000, Topics: []kmsg.CreateTopicsRequestTopic{topic}}
@@ -108,11 +118,21 @@ func (s *Stage) createTopic(topic kmsg.CreateTopicsRequestTopic) {
 		}
 		return nil
 	})
+}
+
+func (s *Stage) createTopic(topic kmsg.CreateTopicsRequestTopic) {
+	s.t.Helper()
+	s.requestTopic(topic)
+	s.awaitTopic(topic.Topic)
+}
+
+func (s *Stage) awaitTopic(name string) {
+	s.t.Helper()
 	s.retry(func(ctx context.Context) error {
-		offsets, err := s.Admin.ListEndOffsets(ctx, topic.Topic)
+		offsets, err := s.Admin.ListEndOffsets(ctx, name)
 		return errors.Join(err, offsets.Error())
 	})
-	s.retry(func(ctx context.Context) error { return s.knownEverywhere(ctx, topic.Topic) })
+	s.retry(func(ctx context.Context) error { return s.knownEverywhere(ctx, name) })
 }
 
 // knownEverywhere fails while a broker's metadata lacks a topic: an exporter that starts may ask that one.
@@ -178,8 +198,8 @@ func askLeader(ctx context.Context, source kmsg.Requestor, topic string, partiti
 	return 0, fmt.Errorf("%s-%d has no leader", topic, partition)
 }
 
-// Move reassigns a partition to these brokers, and waits until the first of them leads it.
-func (s *Stage) Move(topic string, partition int32, replicas ...int32) {
+// Assign gives a partition these replicas. A leader that is among them stays.
+func (s *Stage) Assign(topic string, partition int32, replicas ...int32) {
 	s.t.Helper()
 	var assignment kadm.AlterPartitionAssignmentsReq
 	assignment.Assign(topic, partition, replicas)
@@ -187,6 +207,12 @@ func (s *Stage) Move(topic string, partition int32, replicas ...int32) {
 		moved, err := s.Admin.AlterPartitionAssignments(ctx, assignment)
 		return errors.Join(err, moved.Error())
 	})
+}
+
+// Move reassigns a partition to these brokers, and waits until the first of them leads it.
+func (s *Stage) Move(topic string, partition int32, replicas ...int32) {
+	s.t.Helper()
+	s.Assign(topic, partition, replicas...)
 	s.retry(func(ctx context.Context) error {
 		_, electing := s.Admin.ElectLeaders(ctx, kadm.ElectPreferredReplica, kadm.TopicsSet{topic: {partition: {}}})
 		leader, err := askLeader(ctx, s.raw, topic, partition)
@@ -204,10 +230,27 @@ func (s *Stage) RotateLeader(topic string) {
 	s.Move(topic, 0, next, (next+1)%3, (next+2)%3)
 }
 
+// CreateStateLog makes sure that __transaction_state exists. Kafka creates it for the first transactional id.
+func (s *Stage) CreateStateLog() {
+	s.t.Helper()
+	s.Producer("creates-the-state-log", time.Second)
+	s.awaitTopic("__transaction_state")
+}
+
 // Hang leaves a transaction open that no coordinator knows, and returns its producer and start offset.
 func (s *Stage) Hang(topic string, partition int32) (*Producer, int64) {
 	s.t.Helper()
 	p := s.Producer("", time.Minute)
+	return p, p.Write(topic, partition)
+}
+
+// HangWithID is Hang by a producer that its coordinator knows: a write lands after its transaction's abort.
+func (s *Stage) HangWithID(id string, timeout time.Duration, topic string, partition int32) (*Producer, int64) {
+	s.t.Helper()
+	p := s.Producer(id, timeout)
+	p.Open(topic, partition)
+	p.Abort()
+	p.AwaitState("CompleteAbort")
 	return p, p.Write(topic, partition)
 }
 
