@@ -1,43 +1,93 @@
 package main
 
 import (
+	"bytes"
+	"io"
 	"net/http"
 	"strconv"
+	"strings"
+	"sync"
 	"time"
 
-	"github.com/klauspost/compress/gzhttp"
 	"github.com/klauspost/compress/gzip"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	versioncollector "github.com/prometheus/client_golang/prometheus/collectors/version"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/prometheus/common/expfmt"
 
 	"kafka_txn_exporter/collector"
 	"kafka_txn_exporter/internal/config"
+	"kafka_txn_exporter/internal/diagnosis"
 	"kafka_txn_exporter/internal/engine"
 )
 
 // timeoutMargin is left for rendering and sending the page.
 const timeoutMargin = 500 * time.Millisecond
 
-func metricsHandler(cluster *engine.Engine, timeout time.Duration) http.Handler {
-	own := []prometheus.Collector{
+// metricsHandler renders each report once, and keeps it compressed. promhttp would
+// hold a page's whole data model for each scraper until that has read it.
+type metricsHandler struct {
+	cluster *engine.Engine
+	own     []prometheus.Collector
+
+	mu     sync.Mutex
+	zip    *gzip.Writer
+	report *diagnosis.Report
+	pages  map[expfmt.Format][]byte // of that report
+}
+
+func newMetricsHandler(cluster *engine.Engine) *metricsHandler {
+	zip, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // It fails only on an invalid level.
+	return &metricsHandler{cluster: cluster, zip: zip, own: []prometheus.Collector{
 		versioncollector.NewCollector(config.Program), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+	}}
+}
+
+func (h *metricsHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	format := expfmt.Negotiate(r.Header)
+	report, err := h.cluster.Report(r.Context(), scrapeOf(r.Header.Get("X-Prometheus-Scrape-Timeout-Seconds")))
+	var page []byte
+	if err == nil {
+		page, err = h.page(report, format)
 	}
-	page := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		report, err := cluster.Report(r.Context(), scrapeOf(r.Header.Get("X-Prometheus-Scrape-Timeout-Seconds")))
-		if err != nil {
-			http.Error(w, err.Error(), http.StatusServiceUnavailable)
-			return
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusServiceUnavailable)
+		return
+	}
+	w.Header().Set("Content-Type", string(format))
+	w.Header().Set("Vary", "Accept, Accept-Encoding")
+	var body io.Reader = bytes.NewReader(page)
+	if strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
+		w.Header().Set("Content-Encoding", "gzip")
+	} else {
+		body, _ = gzip.NewReader(body) // The page is gzip.
+	}
+	_, _ = io.Copy(w, body) // A scraper that is gone or cut off needs no answer.
+}
+
+func (h *metricsHandler) page(report *diagnosis.Report, format expfmt.Format) ([]byte, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.report != report {
+		h.report, h.pages = report, map[expfmt.Format][]byte{}
+	}
+	if page := h.pages[format]; page != nil {
+		return page, nil
+	}
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(append(collector.All(report), h.own...)...)
+	families, _ := registry.Gather() // It leaves out a series that is at fault, which must not cost the page.
+	var page bytes.Buffer
+	h.zip.Reset(&page)
+	encoder := expfmt.NewEncoder(h.zip, format)
+	for _, family := range families {
+		if err := encoder.Encode(family); err != nil {
+			return nil, err
 		}
-		registry := prometheus.NewRegistry()
-		registry.MustRegister(append(collector.All(report), own...)...)
-		promhttp.HandlerFor(registry, promhttp.HandlerOpts{DisableCompression: true, ErrorHandling: promhttp.ContinueOnError}).ServeHTTP(w, r)
-	})
-	// gzhttp compresses several times faster than the gzip that promhttp would use.
-	compress, _ := gzhttp.NewWrapper(gzhttp.CompressionLevel(gzip.BestSpeed)) // It fails only on an invalid level.
-	// This buffers the page, so that a scraper that does not read holds only its bytes.
-	return http.TimeoutHandler(compress(page), timeout+clientPatience, "")
+	}
+	err := h.zip.Close()
+	h.pages[format] = page.Bytes()
+	return page.Bytes(), err
 }
 
 // scrapeOf reads the header in which Prometheus says how long it will wait.

@@ -6,7 +6,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -78,7 +77,7 @@ func TestOverlappingScrapesShareOneCollection(t *testing.T) {
 	require.LessOrEqual(t, sent()["ListTransactions"], 2*3)
 }
 
-func TestAScraperThatNeverReadsIsCutOff(t *testing.T) {
+func TestScrapersThatNeverReadHoldLittleAndAreCutOff(t *testing.T) {
 	t.Parallel()
 	var topics []string
 	for n := range 30_000 { // The page must be more than the sockets take in.
@@ -88,12 +87,24 @@ func TestAScraperThatNeverReadsIsCutOff(t *testing.T) {
 	whole := len(get(t, exporter, ""))
 	require.Greater(t, whole, 8<<20)
 
-	conn, err := net.Dial("tcp", exporter.Addr)
-	require.NoError(t, err)
-	defer conn.Close()
-	_, err = io.Copy(conn, strings.NewReader("GET /metrics HTTP/1.0\r\n\r\n"))
-	require.NoError(t, err)
-	time.Sleep(10*time.Second + clientPatience + time.Second)
-	got, _ := io.Copy(io.Discard, conn) // It ends in a reset, or early.
+	heap := func() float64 { return exportertest.Parse(t, get(t, exporter, "")).Value("go_memstats_heap_sys_bytes") }
+	before := heap()
+	var scrapers []net.Conn
+	for range 20 {
+		conn, err := net.Dial("tcp", exporter.Addr)
+		require.NoError(t, err)
+		defer conn.Close()
+		_, err = io.WriteString(conn, "GET /metrics HTTP/1.0\r\n\r\n")
+		require.NoError(t, err)
+		_, err = conn.Read(make([]byte, 1)) // So that each gets a collection of its own.
+		require.NoError(t, err)
+		scrapers = append(scrapers, conn)
+	}
+	after := heap()
+	t.Logf("the heap went from %.0f to %.0f MiB", before/(1<<20), after/(1<<20))
+	require.Less(t, after, before+float64(10*whole))
+
+	time.Sleep(10*time.Second + clientPatience)
+	got, _ := io.Copy(io.Discard, scrapers[0]) // It ends in a reset, or early.
 	require.Less(t, int(got), whole-1<<20)
 }
