@@ -30,11 +30,6 @@ type Coverage struct {
 	ListingPause time.Duration
 }
 
-// Failed reports whether something was not read that another collection might read.
-func (c *Coverage) Failed() bool {
-	return slices.ContainsFunc(c.Problems, func(p snapshot.Problem) bool { return !p.Lasting() })
-}
-
 func (d *Diagnoser) coverage(snap *snapshot.Snapshot) Coverage {
 	c := Coverage{
 		Reached: snap.Layout != nil, Up: snap.Up(), ClusterID: snap.ClusterID, Scope: snap.ClusterID + " " + d.Filters, Brokers: snap.Brokers,

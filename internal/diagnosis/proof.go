@@ -30,8 +30,6 @@ var (
 // proof follows one blocker over collections.
 type proof struct {
 	since time.Time // of the first collection that showed a hang
-	// held: it has been proven, and no coordinator has covered the blocker since.
-	held bool
 }
 
 // advance takes in the result of one collection, and returns nil if the hang is proven now.
@@ -48,7 +46,6 @@ func (p *proof) advance(doubt error, now time.Time) error {
 	if now.Sub(p.since) < proofGap {
 		return errTooEarly
 	}
-	p.held = true
 	return nil
 }
 

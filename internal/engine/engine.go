@@ -13,8 +13,8 @@ import (
 	"kafka_txn_exporter/internal/probe"
 )
 
-// leastTime is given to a collection however impatient its scraper is, because what it fails to read is remembered.
-const leastTime = time.Second
+// leastTimeout is the shortest that a real scraper has. One below it sets no pace.
+const leastTimeout = 500 * time.Millisecond
 
 // ErrNoReport means that no collection ended within the scraper's time.
 var ErrNoReport = errors.New("no collection ended within this scrape's timeout")
@@ -47,9 +47,7 @@ type Engine struct {
 
 // collection belongs to no scraper, so one that hangs up does not spoil it.
 type collection struct {
-	allowed time.Duration
-	done    chan struct{}
-
+	done   chan struct{}
 	report *diagnosis.Report
 	ended  time.Time
 }
@@ -65,35 +63,47 @@ func (e *Engine) Report(ctx context.Context, scrape Scrape) (*diagnosis.Report, 
 	if scrape.Timeout <= 0 || scrape.Timeout > e.timeout {
 		scrape.Timeout = e.timeout
 	}
-	deadline := arrived.Add(scrape.Timeout)
-	e.record(scrape)
-
 	// A collection that uses all of its time needs a moment more to end.
-	ctx, cancel := context.WithDeadline(ctx, deadline.Add(min(scrape.Timeout/10, 200*time.Millisecond)))
+	ctx, cancel := context.WithTimeout(ctx, scrape.Timeout+min(scrape.Timeout/10, 200*time.Millisecond))
 	defer cancel()
-	for {
-		c := e.join(time.Until(deadline))
-		select {
-		case <-ctx.Done():
-			return e.recentReport(arrived)
-		case <-c.done:
-		}
-		// What a hastier scraper's collection failed to read, one with more time may not.
-		if !c.report.Coverage.Failed() || time.Until(deadline) <= c.allowed {
-			return c.report, nil
-		}
+	c := e.join(scrape)
+	select {
+	case <-ctx.Done():
+		return e.recentReport(arrived)
+	case <-c.done:
+		return c.report, nil
 	}
 }
 
-func (e *Engine) record(scrape Scrape) {
+func (e *Engine) join(scrape Scrape) *collection {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.all.record(time.Now()); scrape.Scheduled {
-		e.scheduled.record(time.Now())
+	scrape.Scheduled = scrape.Scheduled && scrape.Timeout >= leastTimeout
+	if e.all.record(scrape.Timeout); scrape.Scheduled {
+		e.scheduled.record(scrape.Timeout)
+	}
+	if e.running == nil {
+		e.running = &collection{done: make(chan struct{})}
+		go e.run(e.running, e.timeFor(scrape), e.interval())
+	}
+	return e.running
+}
+
+// timeFor gives every collection the time that Prometheus usually has, because Prometheus may join it, and what
+// it fails to read is remembered. So neither a hasty scraper nor a patient person changes what others see.
+func (e *Engine) timeFor(scrape Scrape) time.Duration {
+	usual, known := e.scheduled.timeout()
+	switch {
+	case scrape.Scheduled:
+		return max(scrape.Timeout, usual)
+	case known:
+		return usual
+	default:
+		return e.timeout
 	}
 }
 
-// interval goes by all scrapes only as long as no scraper has said that it is scheduled.
+// interval goes by all scrapes only as long as none was scheduled.
 func (e *Engine) interval() time.Duration {
 	if e.scheduled.last.IsZero() {
 		return e.all.interval()
@@ -101,18 +111,8 @@ func (e *Engine) interval() time.Duration {
 	return e.scheduled.interval()
 }
 
-func (e *Engine) join(timeLeft time.Duration) *collection {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.running == nil {
-		e.running = &collection{allowed: min(max(timeLeft, leastTime), e.timeout), done: make(chan struct{})}
-		go e.run(e.running, e.interval())
-	}
-	return e.running
-}
-
-func (e *Engine) run(c *collection, interval time.Duration) {
-	c.report = e.watcher.collect(c.allowed, interval)
+func (e *Engine) run(c *collection, within, interval time.Duration) {
+	c.report = e.watcher.collect(within, interval)
 	c.ended = time.Now()
 	e.mu.Lock()
 	defer e.mu.Unlock()

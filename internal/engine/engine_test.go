@@ -29,7 +29,7 @@ type rig struct {
 
 func onRig(t *testing.T, test func(*rig)) {
 	synctest.Test(t, func(t *testing.T) {
-		r := &rig{T: t, Cluster: scripttest.New(3, 3, 1, 1)}
+		r := &rig{T: t, Cluster: scripttest.New(3, 3, 1, 3)}
 		r.engine = New(Options{Probe: r.ProbeOptions(), Diagnosis: diagnosis.Options{DetailLimit: 10}, Timeout: 10 * time.Second}, log.NewLogfmtLogger(&r.log))
 		test(r)
 		time.Sleep(time.Minute) // for a collection that nobody waits for
@@ -70,13 +70,29 @@ func TestAScraperThatJoinsALongerCollectionIsAnsweredOnTime(t *testing.T) {
 	})
 }
 
-func TestAHastyScrapersFailureIsNotPassedOn(t *testing.T) {
-	onRig(t, func(r *rig) {
-		r.after(0, prometheus)
-		r.delay(300 * time.Millisecond)
-		r.inBackground(Scrape{Timeout: time.Microsecond})
-		require.False(r, r.after(0, prometheus).Coverage.Failed())
-	})
+func TestNoOtherScraperChangesTheTimeThatPrometheusGets(t *testing.T) {
+	for _, other := range []Scrape{person, {Timeout: time.Microsecond, Scheduled: true}, {Timeout: 600 * time.Millisecond, Scheduled: true}} {
+		onRig(t, func(r *rig) {
+			for range 3 {
+				r.after(15*time.Second, prometheus)
+			}
+			r.delay(150 * time.Millisecond)
+			time.Sleep(time.Minute) // An audit is due.
+			r.inBackground(other)
+			require.Empty(r, r.after(0, prometheus).Coverage.Problems)
+			require.Empty(r, r.after(15*time.Second, prometheus).Coverage.Problems)
+
+			r.Latency = func(req scripttest.Request) time.Duration {
+				if req.Is(kmsg.ListTransactions) && req.Broker == 0 {
+					return time.Hour
+				}
+				return 0
+			}
+			time.Sleep(15 * time.Second)
+			r.inBackground(other)
+			require.Len(r, r.after(500*time.Millisecond, prometheus).Coverage.Problems, 1)
+		})
+	}
 }
 
 func TestAPersonDoesNotChangeTheInterval(t *testing.T) {
@@ -138,6 +154,28 @@ func TestALateHoldIsLoggedOnceAndWhenItEnds(t *testing.T) {
 			`level=warn msg="Hold is late" cause=ongoing topic=t partition=0 held=10s application=job transactional_id=job producer_id=7 start_offset=2`,
 			`level=info msg="Late hold ended" outcome=aborted topic=t partition=0 held=20s application=job transactional_id=job producer_id=7 start_offset=2`,
 		}, strings.Split(strings.TrimSpace(r.log.String()), "\n")[1:])
+	})
+}
+
+func TestAHangWithNoIDIsProvenAtTheSlowestBrokersPace(t *testing.T) {
+	onRig(t, func(r *rig) {
+		r.Latency = func(req scripttest.Request) time.Duration {
+			if req.Is(kmsg.ListTransactions) {
+				return []time.Duration{130, 170, 220}[req.Broker] * time.Millisecond
+			}
+			return 0
+		}
+		for range 10 {
+			r.after(5*time.Second, prometheus)
+		}
+		r.Write(1, 0)
+		proven := 0
+		for range 9 {
+			if r.after(5*time.Second, prometheus).Holds[0].Cause == diagnosis.Hanging {
+				proven++
+			}
+		}
+		require.Equal(r, 2, proven, "the slowest lists in every third scrape")
 	})
 }
 

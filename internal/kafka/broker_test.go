@@ -51,4 +51,8 @@ func TestAThrottleTimeIsWaitedOutOrNamed(t *testing.T) {
 	require.EqualValues(t, 1, requests.Load())
 	require.NoError(t, request(broker, &kmsg.ListGroupsRequest{}, time.Minute))
 	require.GreaterOrEqual(t, time.Since(start), throttle)
+
+	require.ErrorIs(t, broker.explain(context.DeadlineExceeded), ErrThrottled)
+	broker.throttledUntil.Store(new(time.Now().Add(-quotaMemory)))
+	require.ErrorIs(t, broker.explain(context.DeadlineExceeded), ErrNoAnswer)
 }

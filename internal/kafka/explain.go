@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"syscall"
+	"time"
 
 	kafkago "github.com/segmentio/kafka-go"
 )
@@ -19,6 +20,10 @@ var (
 	ErrNoAnswer  = errors.New("no answer in time")
 	ErrThrottled = errors.New("throttled by a quota: raise request_percentage for the exporter's user, or for the client id " + clientID)
 )
+
+// quotaMemory is how long after a throttle a timeout is put down to the quota.
+// A new connection is throttled too, before any reply that could say so.
+const quotaMemory = 30 * time.Second
 
 func closedByPeer(err error) bool {
 	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
@@ -38,7 +43,7 @@ func (b *Broker) explain(err error) error {
 	)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, os.ErrDeadlineExceeded):
-		if b.throttledUntil.Load() != nil {
+		if until := b.throttledUntil.Load(); until != nil && time.Since(*until) < quotaMemory {
 			return ErrThrottled
 		}
 		return ErrNoAnswer

@@ -22,7 +22,7 @@ type inquirer struct {
 // inquire reads a snapshot.Inquiry about the blockers that no listed transaction covers.
 func (q *inquirer) inquire(ctx context.Context, snap *snapshot.Snapshot, focus snapshot.Focus) error {
 	blockers, err := q.stillOpen(ctx, snap, maps.Collect(snap.Unclaimed))
-	if len(blockers) == 0 || len(snap.Coordinators.Listed) == 0 && len(focus.Owners) == 0 {
+	if len(blockers) == 0 || !q.maySearch(snap) && len(focus.Owners) == 0 {
 		return err
 	}
 	partitions, topics := slices.Sorted(maps.Keys(blockers)), []string{snapshot.StateTopic}
@@ -44,6 +44,13 @@ func (q *inquirer) inquire(ctx context.Context, snap *snapshot.Snapshot, focus s
 	errs = append(errs, q.cluster.readEnd(ctx, snap.Layout, partitions, lastStable, func(i snapshot.Index, _ int64) { inquiry.StillLed[i] = true }))
 	inquiry.ViewsAfter, err = q.cluster.views(ctx, topics)
 	return errors.Join(append(errs, err)...)
+}
+
+// maySearch keeps listings by producer id, which all coordinators must give in one collection, to the pace of the costliest.
+func (q *inquirer) maySearch(snap *snapshot.Snapshot) bool {
+	return slices.ContainsFunc(snap.Coordinators.Listed, func(id int32) bool {
+		return q.cluster.byID[id].listing.pause() == snap.Coordinators.ListingPause
+	})
 }
 
 // stillOpen spares the brokers an inquiry into nearly every blocker: its transaction has just ended between two requests.
@@ -94,11 +101,10 @@ func (q *inquirer) askCoordinators(ctx context.Context, snap *snapshot.Snapshot,
 		}
 	}
 	producerIDs = slices.Compact(slices.Sorted(slices.Values(producerIDs)))
-	brokers := answering(q.cluster.members)
+	brokers, search := answering(q.cluster.members), q.maySearch(snap)
 	replies, err := fromEach(brokers, func(b *broker) (answer snapshot.Answer, err error) {
 		ids, errs := slices.Clone(knownIDs), make([]error, 5)
-		// Only a broker that was due for a listing gets a second. The others can still describe a known id.
-		if slices.Contains(snap.Coordinators.Listed, b.id) {
+		if search && b.listing.err == nil { // Otherwise it can still describe a known id.
 			answer.NoAuthorizer, errs[0] = b.lacksAuthorizer(ctx)
 			if answer.NoAuthorizer {
 				answer.CoordinatesBefore, errs[1] = q.coordinated(ctx, b)

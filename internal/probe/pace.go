@@ -36,13 +36,9 @@ func (p *listingPace) takeTurn() bool {
 	return due
 }
 
-// record takes in a listing. A second one in the same collection adds its own pause.
 func (p *listingPace) record(start time.Time, cost time.Duration, err error) {
-	if p.resting = timedOut(err); err == nil {
+	if p.err, p.resting = err, timedOut(err); err == nil {
 		p.costs = [3]time.Duration{cost, p.costs[0], p.costs[1]}
-		if p.next.Before(start) {
-			p.next = start
-		}
-		p.next = p.next.Add(p.pause())
+		p.next = start.Add(p.pause())
 	}
 }

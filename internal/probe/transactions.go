@@ -34,8 +34,10 @@ func (c *cluster) readTransactions(ctx context.Context, snap *snapshot.Snapshot,
 	}
 	replies, err := fromEach(c.members, func(b *broker) (reply coordinatorReply, err error) {
 		if b.listing.takeTurn() {
-			reply.openIDs, b.listing.err = listOpen(ctx, b)
-			reply.listed = b.listing.err == nil
+			start, overhead := time.Now(), b.roundTrip+b.Throttle()
+			reply.openIDs, err = listOpen(ctx, b)
+			b.listing.record(start, time.Since(start)-overhead, err)
+			reply.listed = err == nil
 		}
 		reply.descriptions, err = describe(ctx, b, slices.Concat(reply.openIDs, followed[b.id], followed[snapshot.NoBroker]))
 		return reply, errors.Join(b.listing.err, err)
@@ -56,7 +58,9 @@ func (c *cluster) readTransactions(ctx context.Context, snap *snapshot.Snapshot,
 	}
 	unanswered := func(id string) bool { return !answered[id] }
 	for n, b := range c.members {
-		view.ListingPause = max(view.ListingPause, b.listing.pause())
+		if b.listing.err == nil {
+			view.ListingPause = max(view.ListingPause, b.listing.pause())
+		}
 		if replies[n].listed && !slices.ContainsFunc(replies[n].openIDs, unanswered) {
 			view.Listed = append(view.Listed, b.id)
 		}
@@ -101,17 +105,13 @@ func listOpen(ctx context.Context, b *broker) (ids []string, err error) {
 	return ids, err
 }
 
-// list charges each listing to the broker's pace.
 func list(ctx context.Context, b *broker, req *kmsg.ListTransactionsRequest) ([]kmsg.ListTransactionsResponseTransactionState, error) {
-	start, overhead := time.Now(), b.roundTrip+b.Throttle()
 	resp, err := ask[*kmsg.ListTransactionsResponse](ctx, b, req)
-	if err == nil {
-		err = kerr.ErrorForCode(resp.ErrorCode)
-	}
-	b.listing.record(start, time.Since(start)-overhead, err)
 	switch {
 	case err != nil:
 		return nil, err
+	case resp.ErrorCode != 0:
+		return nil, kerr.ErrorForCode(resp.ErrorCode)
 	case len(resp.UnknownStateFilters) > 0:
 		return nil, errUnknownStates
 	}
