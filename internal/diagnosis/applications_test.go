@@ -12,16 +12,19 @@ import (
 func TestApplicationOf(t *testing.T) {
 	const uuid = "0f8fad5b-d9cb-469f-a165-70867728950e"
 	for want, ids := range map[string][]string{
-		"click-sessions":    {"click-sessions-3-1077", "click-sessions", "click-sessions--3-1077"},
-		"wordcount":         {"wordcount-" + uuid + "-2", "wordcount-0_1"},
-		"loader":            {"loader-" + uuid, "loader_" + uuid + "0", "loader.1767225600000", "loader-d41d8cd98f00b204e9800998ecf8427e-1", "loader-" + uuid + "-producer"},
-		"checkout":          {"checkout-3", "checkout-7d9f8b6c5d-x2x4k-3", "checkout-7d9f8b6c5d-x2x4k0"},
-		"sales-2024-v2":     {"sales-2024-v2-0-17"},
-		"k8s-s3sink":        {"k8s-s3sink-0"},
-		"oauth2db2kafka":    {"oauth2db2kafka-0"},
-		"deadbeef-strength": {"deadbeef-strength-1"},
-		"注文":                {"注文-1"},
-		"":                  {uuid, uuid + "-0", "12345", "3-1077", "01ARZ3NDEKTSV4RRFFQ69G5FAV", "", "-"},
+		"click-sessions":          {"click-sessions-3-1077", "click-sessions", "click-sessions--3-1077"},
+		"wordcount":               {"wordcount-" + uuid + "-2", "wordcount-0_1"},
+		"loader":                  {"loader-" + uuid, "loader_" + uuid + "0", "loader.1767225600000", "loader-d41d8cd98f00b204e9800998ecf8427e-1", "loader-" + uuid + "-producer"},
+		"checkout":                {"checkout-3", "checkout-7d9f8b6c5d-x2x4k-3", "checkout-7d9f8b6c5d-x2x4k0"},
+		"orders":                  {"orders" + uuid, "orders@" + uuid, "orders-3f4a9c1be02d-0", "orders-3f4a9c1b-0", "orders-28391040-x2x4k-0", "orders-a2Fma2FfdHhuX2V4cG9ydA"},
+		"kafka2s3v2export":        {"kafka2s3v2export-0-1"},
+		"OrderPaymentSinkLoader2": {"OrderPaymentSinkLoader2-0"},
+		"sales-2024-v2":           {"sales-2024-v2-0-17"},
+		"k8s-s3sink":              {"k8s-s3sink-0"},
+		"oauth2db2kafka":          {"oauth2db2kafka-0"},
+		"deadbeef-strength":       {"deadbeef-strength-1"},
+		"注文":                      {"注文-1"},
+		"":                        {uuid, uuid + "-0", "12345", "3-1077", "01ARZ3NDEKTSV4RRFFQ69G5FAV", "", "-"},
 	} {
 		for _, id := range ids {
 			require.Equal(t, want, applicationOf(id, nil), id)
@@ -36,8 +39,9 @@ func TestApplicationOf(t *testing.T) {
 func TestNamesThatAreSeenOnceDoNotUseUpTheCap(t *testing.T) {
 	d := New(Options{})
 	for n := range 100 * maxApplications {
-		require.NotEmpty(t, d.application(fmt.Sprint("random", n)))
+		require.Equal(t, n < maxApplications, d.application(fmt.Sprint("random", n)) != "", "so many can be open at once")
 	}
+	d.reportApplications()
 	require.LessOrEqual(t, len(d.applications.seenOnce), 10*maxApplications)
 	for n := range 2 * maxApplications {
 		name := fmt.Sprint("job", n/2)

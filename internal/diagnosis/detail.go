@@ -32,6 +32,7 @@ type detailMemory struct {
 type incident struct {
 	application, topic string
 	kind               string
+	hungProducer       int64 // Each hang needs a command of its own.
 }
 
 // claim is a hold's or a transaction's bid for series.
@@ -105,8 +106,11 @@ func (d *Diagnoser) holdClaims() []claim {
 	widest := map[string]int{}
 	for n, hold := range d.report.Holds {
 		c := claim{
-			incident: incident{hold.Blocker.Application, hold.Topic, string(hold.Cause)},
+			incident: incident{application: hold.Blocker.Application, topic: hold.Topic, kind: string(hold.Cause)},
 			notable:  hold.Notable, urgent: hold.Late || hold.Stalled.Known, detail: &hold.Detail,
+		}
+		if hold.Cause == Hanging {
+			c.hungProducer = hold.Blocker.Producer.Value.ID
 		}
 		if memory := d.topics[hold.Topic].holds[hold.Number]; memory != nil {
 			c.memory = &memory.detail
@@ -143,7 +147,7 @@ func (d *Diagnoser) transactionClaims() (claims []claim) {
 	for n := range d.report.Transactions {
 		if txn := &d.report.Transactions[n]; txn.Watched && (txn.Notable || d.AllTransactions) {
 			claims = append(claims, claim{
-				incident: incident{txn.Application, txn.Anchor.Value.Topic, string(txn.State)},
+				incident: incident{application: txn.Application, topic: txn.Anchor.Value.Topic, kind: string(txn.State)},
 				notable:  txn.Notable, urgent: txn.stuckCompleting() || txn.pastHalf(), leads: blocksLate[txn.ID],
 				memory: &d.txns[txn.ID].detail, detail: &txn.Detail,
 			})

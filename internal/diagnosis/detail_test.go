@@ -59,6 +59,20 @@ func TestIncidentsShareTheLimitAndARestartTracesTheRest(t *testing.T) {
 	})
 }
 
+func TestTheLimitHidesNoProducersHang(t *testing.T) {
+	inWorld(t, 220, func(t *testing.T, w *world) {
+		w.after(0)
+		w.hold("wide", 0, 210)
+		w.after(10 * second)
+		w.after(interval)
+		for p := 210; p < 220; p++ {
+			w.Write(stranger+int64(p), p)
+		}
+		w.after(interval)
+		require.Equal(t, map[string]int{"wide": 200, "": 10}, countHolds(w.after(interval), Detailed))
+	})
+}
+
 func TestTheLimitHidesNoLargeGap(t *testing.T) {
 	inWorld(t, 300, func(t *testing.T, w *world) {
 		w.hold("wide", 0, 300)

@@ -52,7 +52,7 @@ func New(opts Options) *Diagnoser {
 		groups:  map[string]*groupMemory{},
 		clocks:  clocks{right: map[int32]bool{}},
 
-		applications: applications{map[string]bool{}, map[string]time.Time{}},
+		applications: applications{seenOnce: map[string]bool{}, lastSeen: map[string]time.Time{}},
 	}
 }
 
