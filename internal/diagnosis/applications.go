@@ -28,11 +28,15 @@ type application struct {
 }
 
 // applications are by name. A random id that passes for a name has one transaction, so a name takes a place only with its second.
-type applications struct{ regular, seenOnce map[string]*application }
+type applications struct {
+	regular, seenOnce map[string]*application
+	// newcomers are the names whose first transaction is open. They have a cap of their own.
+	newcomers int
+}
 
 // applicationFor takes in the id of a new transaction. It is nil for none.
 func (d *Diagnoser) applicationFor(id string) *application {
-	name, all := applicationOf(id, d.ApplicationPatterns), d.applications
+	name, all := applicationOf(id, d.ApplicationPatterns), &d.applications
 	app := all.regular[name]
 	switch {
 	case app != nil:
@@ -46,13 +50,16 @@ func (d *Diagnoser) applicationFor(id string) *application {
 			clear(all.seenOnce)
 		}
 		app = &application{Application: Application{Name: name}}
-		all.seenOnce[name] = app
+		if all.seenOnce[name] = app; all.newcomers >= maxApplications {
+			return nil
+		}
+		all.newcomers++
 	}
 	app.activeAt = d.now
 	return app
 }
 
-func (all applications) admit(app *application) {
+func (all *applications) admit(app *application) {
 	if all.regular[app.Name] == nil && len(all.regular) < maxApplications {
 		all.regular[app.Name] = app
 		delete(all.seenOnce, app.Name)
@@ -82,7 +89,13 @@ func (d *Diagnoser) findSilentApplications(snap *snapshot.Snapshot) {
 }
 
 func (d *Diagnoser) reportApplications() {
-	all := d.applications
+	all := &d.applications
+	all.newcomers = 0
+	for _, txn := range d.txns {
+		if txn.app != nil && all.regular[txn.app.Name] == nil {
+			all.newcomers++
+		}
+	}
 	full := len(all.regular) >= maxApplications
 	maps.DeleteFunc(all.regular, func(_ string, app *application) bool {
 		idle := d.now.Sub(app.activeAt)

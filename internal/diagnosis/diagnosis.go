@@ -53,7 +53,7 @@ func New(opts Options) *Diagnoser {
 		groups:  map[string]*groupMemory{},
 		clocks:  clocks{right: map[int32]bool{}},
 
-		applications: applications{map[string]*application{}, map[string]*application{}},
+		applications: applications{regular: map[string]*application{}, seenOnce: map[string]*application{}},
 		timeouts:     map[Timeout]time.Time{},
 	}
 }

@@ -12,6 +12,7 @@ import (
 type txnMemory struct {
 	snapshot.Transaction              // as last seen open
 	app                  *application // nil if it has no name, or no watched partition
+	named                bool         // app has been looked up
 	client               Client
 	birth                birth
 	activity
@@ -110,7 +111,8 @@ func (d *Diagnoser) observe(txn *txnMemory, record *snapshot.Transaction, snap *
 		txn.completingSince = d.now
 	}
 	txn.overdue = txn.overdue || txn.State == snapshot.Ongoing && d.observedAge(txn) >= txn.Timeout
-	if txn.app == nil && len(txn.Watched) > 0 {
+	if !txn.named && len(txn.Watched) > 0 {
+		txn.named = true
 		if txn.app = d.applicationFor(txn.ID); txn.app != nil {
 			txn.app.Client, txn.app.Timeout = txn.client, txn.Timeout
 		}
