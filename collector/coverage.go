@@ -25,7 +25,7 @@ var (
 	partitionUnreadable  = coverageMetrics.gauge("partition_unreadable", "Present while this partition's offsets cannot be read.", "topic", "partition")
 	watching             = coverageMetrics.gauge("watching_seconds", "Time since this process first reached the cluster.")
 	partitionUndecided   = coverageMetrics.gauge("partition_undecided", "Present while an unreadable partition was held when last read, or has never been read.", "topic", "partition")
-	coordinatorUndecided = coverageMetrics.gauge("coordinator_undecided", "Present until this partition of the state log has had its transactions listed once.", "state_partition")
+	coordinatorUndecided = coverageMetrics.gauge("coordinator_undecided", "Present while this partition of the state log has never been listed, or one of its transactions cannot be seen.", "state_partition")
 	hangProofAvailable   = coverageMetrics.gauge("hang_proof_available", "Whether a hang can be proven on this ground on this cluster.", "ground")
 )
 

@@ -26,7 +26,7 @@ var (
 	verifiedAge     = transactionGauge("verified_age_seconds", "The age, leaving out time from unverified clocks and outages.")
 	timeout         = transactionGauge("timeout_seconds", "The age at which the coordinator aborts the transaction.")
 	deadline        = transactionGauge("deadline_timestamp_seconds", "When the coordinator aborts the transaction.")
-	coordinatorInfo = transactionGauge("coordinator_info", "The partition of the state log that has the transaction.", "state_partition")
+	coordinatorInfo = transactionGauge("coordinator_info", "Present while a coordinator shows the transaction: its partition of the state log.", "state_partition")
 	timeoutRatio    = transactionGauge("timeout_ratio", "Age divided by timeout.")
 	idle            = transactionGauge("idle_seconds", "Time since the transaction was last seen to write.")
 	completing      = transactionGauge("completing_seconds", "Time since the transaction was first seen in a Prepare state.")
@@ -67,7 +67,7 @@ func (c Transactions) Collect(ch chan<- prometheus.Metric) {
 // traceTransaction emits what tells the rules that the transaction goes on.
 func traceTransaction(emit emitter, txn diagnosis.Transaction) {
 	emit.duration(age, txn.Age, txn.ID, txn.Application)
-	emit(coordinatorInfo, 1, txn.ID, txn.Application, numberIfKnown(txn.StatePartition))
+	emit.presentIf(txn.Seen, coordinatorInfo, txn.ID, txn.Application, numberIfKnown(txn.StatePartition))
 }
 
 func detailTransaction(emit emitter, txn diagnosis.Transaction) {

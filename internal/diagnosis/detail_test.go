@@ -88,7 +88,7 @@ func TestOnlyWhatMayHaveAnAlertIsUndecided(t *testing.T) {
 		w.hold("job", 0, 1)
 		require.Zero(t, w.after(0).Undecided)
 		w.Brokers[1].Unreachable = true
-		require.Equal(t, Undecided{Partitions: []snapshot.Partition{partition(0)}}, w.after(interval).Undecided)
+		require.Equal(t, Undecided{[]snapshot.Partition{partition(0)}, []Maybe[int32]{known[int32](0)}}, w.after(interval).Undecided)
 		w.restart()
 		require.Equal(t, Undecided{[]snapshot.Partition{partition(0), partition(3)}, []Maybe[int32]{known[int32](0)}}, w.after(interval).Undecided)
 

@@ -36,7 +36,7 @@ type Report struct {
 type Undecided struct {
 	// Partitions are unreadable, and were held when last read, or have never been read.
 	Partitions []snapshot.Partition
-	// Coordinators are the partitions of the state log that have never been listed.
+	// Coordinators are the partitions of the state log that have never been listed, or have a transaction that cannot be seen.
 	Coordinators []Maybe[int32]
 }
 

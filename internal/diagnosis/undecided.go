@@ -16,9 +16,14 @@ func (d *Diagnoser) reportUndecided(snap *snapshot.Snapshot) {
 			}
 		}
 	}
-	// Once a coordinator has been listed, its transactions are remembered until it says that they ended.
+	unseen := map[int32]bool{}
+	for id, txn := range d.txns {
+		if !d.openNow(txn) {
+			unseen[snapshot.HomePartition(id, len(d.listings))] = true
+		}
+	}
 	for n, listing := range d.listings {
-		if up && listing.began.IsZero() && !snap.Access.OldKafka {
+		if up && (unseen[int32(n)] || listing.began.IsZero() && !snap.Access.OldKafka) {
 			undecided.Coordinators = append(undecided.Coordinators, statePartition(snap, int32(n)))
 		}
 	}
