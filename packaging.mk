@@ -8,7 +8,7 @@ RELEASE := kafka_txn_exporter-$(VERSION)
 ARCHIVES = $(PLATFORMS:%=$(RELEASE)-%.tar.gz)
 SHA256   = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 # These keep their paths, so that the chart's links and the alerts' runbook paths still hold.
-SHIPPED  = $(wildcard README.md LICENSE alerts/*.rules.yml alerts/*.tmpl) alerts/alertmanager.yml alerts/prometheus.yml \
+SHIPPED  = $(wildcard README.md CHANGELOG.md LICENSE alerts/*.rules.yml alerts/*.tmpl) alerts/alertmanager.yml alerts/prometheus.yml \
            dashboards docs deploy/helm deploy/systemd
 
 .PHONY: dashboards lint-dashboards dist check-deploy
