@@ -18,6 +18,9 @@ route:
         # These are mostly inhibited. In a group with others, they could be sent as resolved though never announced.
         - matchers: ['alertname=~"KafkaTxnNearTimeout|KafkaTxnStuckConfirmed"']
           group_by: [job, cluster, severity, application, alertname]
+        # It tells of a loss, which must not be a line in the notice that the incident is resolved.
+        - matchers: ['alertname="KafkaTxnTimedOut"']
+          group_by: [job, cluster, severity, application, alertname]
         - matchers: ['application=""']
           group_by: [job, cluster, severity, topic]
 

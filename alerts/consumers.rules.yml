@@ -65,14 +65,15 @@ groups:
           dashboard_url: *dashboard
 
       - alert: KafkaTxnUnsafeConfig
-        expr: group by (job, cluster, setting, topic) (kafka_txn_unsafe_setting_info)
+        expr: group by (job, cluster, setting, topic, application) (kafka_txn_unsafe_setting_info)
         keep_firing_for: 5m
         labels: {severity: info}
         annotations:
-          summary: '{{ $labels.setting }}{{ with $labels.topic }} of {{ . }}{{ end }} endangers transactions on {{ or $labels.cluster $labels.job }}'
+          summary: '{{ $labels.setting }}{{ with $labels.topic }} of {{ . }}{{ end }}{{ with $labels.application }} of {{ printf "%q" . }}{{ end }} endangers transactions on {{ or $labels.cluster $labels.job }}'
           description: |-
             {{ if eq $labels.setting "mixed_producers" }}Plain producers share a partition with transactional ones, so a stuck transaction withholds their records too.
             {{- else if eq $labels.setting "transaction.partition.verification.enable" }}Brokers accept writes outside a transaction, which is how hangs begin. Set it to true.
+            {{- else if eq $labels.setting "transaction.timeout.ms" }}Its transactions usually take over half of their timeout, so a slow one is aborted. Raise it, or commit sooner.
             {{- else }}One lost broker can lose committed transactions or their state. Use 3 replicas, with at least 2 in sync.{{ end }}
           runbook: docs/runbooks/KafkaTxnUnsafeConfig.md
           runbook_url: '{{ with query `kafka_txn:links{runbooks!=""}` }}{{ (first .).Labels.runbooks }}/KafkaTxnUnsafeConfig.md{{ end }}'

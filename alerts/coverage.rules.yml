@@ -129,9 +129,67 @@ groups:
             or last_over_time(kafka_txn_scope_info{scope!~" .*"}[1d]) unless on (job, cluster) min by (job, cluster) (kafka_txn_up) == 1
           )
 
-      # A restarted exporter has forgotten what is usual. Prometheus has not.
-      - record: kafka_txn:remembered_usual_seconds
+      # The applications that have had a transaction open within the hour.
+      - record: kafka_txn:active
+        expr: group by (job, cluster, application) (max_over_time(kafka_txn_application_open_transactions[1h]) > 0)
+
+  # What is usual for an application or, with none, on a partition: the greater of what the exporters show
+  # and what they showed before a restart.
+  - name: kafka_txn_usual
+    interval: 1s
+    rules:
+      # Zero for each hold and transaction that the alerts judge. The offset is as in kafka_txn:in_use.
+      - record: kafka_txn:judged
         expr: |
-          max by (job, cluster, topic, partition) (
-            last_over_time(kafka_txn_partition_usual_gap_duration_seconds[3h]) or last_over_time(kafka_txn_topic_usual_gap_duration_seconds[3h])
+          0 * group by (job, cluster, instance, topic, partition, application) (
+            kafka_txn_transaction_info or kafka_txn_partition_blocker_held_seconds or kafka_txn_partition_blocker_held_seconds offset -30s
           )
+
+      # The usual duration, the usual pause, and how many transactions they were learned from. With no usual, all are 0.
+      # A missing series must not mean "no usual": a scrape can land between these rules and an alert.
+      - record: kafka_txn:usual_seconds
+        expr: |2
+            kafka_txn:judged + on (job, cluster, application) group_left ()
+              max by (job, cluster, application) (kafka_txn_application_usual_duration_seconds or kafka_txn:remembered_usual{of="duration", application!=""})
+          or kafka_txn:judged{application=""} + on (job, cluster, topic, partition) group_left ()
+              max by (job, cluster, topic, partition) (kafka_txn_partition_usual_gap_duration_seconds or kafka_txn:remembered_usual{of="duration", application=""})
+          or kafka_txn:judged
+      - record: kafka_txn:usual_pause_seconds
+        expr: |2
+            kafka_txn:judged + on (job, cluster, application) group_left ()
+              max by (job, cluster, application) (kafka_txn_application_usual_pause_seconds or kafka_txn:remembered_usual{of="pause", application!=""})
+          or kafka_txn:judged{application=""} + on (job, cluster, topic, partition) group_left ()
+              max by (job, cluster, topic, partition) (kafka_txn_partition_usual_pause_seconds or kafka_txn:remembered_usual{of="pause", application=""})
+          or kafka_txn:judged
+      - record: kafka_txn:usual_transactions
+        expr: |2
+            kafka_txn:judged + on (job, cluster, application) group_left ()
+              max by (job, cluster, application) (kafka_txn_application_usual_transactions or kafka_txn:remembered_usual{of="transactions", application!=""})
+          or kafka_txn:judged{application=""} + on (job, cluster, topic, partition) group_left ()
+              max by (job, cluster, topic, partition) (kafka_txn_partition_usual_transactions or kafka_txn:remembered_usual{of="transactions", application=""})
+          or kafka_txn:judged
+
+  - name: kafka_txn_usual_by_run
+    interval: 15s
+    rules:
+      # A copy that names the exporter's run, so that a new run does not replace what the last one learned.
+      # On a topic that applications hold, a partition's usual may be theirs, and is left out.
+      - record: kafka_txn:usual_by_run
+        expr: |
+          label_replace(
+              last_over_time({__name__=~"kafka_txn_(application|partition)_usual_.+"}[1m])
+            unless on (job, cluster, instance, topic) last_over_time(kafka_txn_application_held_partitions{application!=""}[1m]),
+            "of", "$1", "__name__", ".+_(duration|pause|transactions).*"
+          ) * on (job, cluster, instance) group_left (started) topk by (job, cluster, instance) (1, timestamp(kafka_txn_start_info)) ^ 0
+
+      # The greatest of each run's last word. So a restart forgets nothing, and an outlier still fades within a run.
+      - record: kafka_txn:remembered_usual
+        expr: |
+          max by (job, cluster, application, topic, partition, of) (last_over_time(kafka_txn:usual_by_run[5m]) or kafka_txn:usual_of_past_runs)
+
+  # This reads two days of samples, so it runs seldom.
+  - name: kafka_txn_usual_of_past_runs
+    interval: 2m
+    rules:
+      - record: kafka_txn:usual_of_past_runs
+        expr: max by (job, cluster, application, topic, partition, of) (last_over_time(kafka_txn:usual_by_run[2d]))

@@ -1,6 +1,7 @@
 package alerts_test
 
 import (
+	"cmp"
 	"encoding/csv"
 	"strconv"
 	"strings"
@@ -79,25 +80,28 @@ func TestWhatIsLate(t *testing.T) {
 	s.alertnames = "Late"
 	rows, err := csv.NewReader(strings.NewReader(read(t, "tests/late.csv"))).ReadAll()
 	require.NoError(t, err)
-	require.Equal(t, "name,held_seconds,timeout_seconds,usual_seconds,interval_seconds,cause,late", strings.Join(rows[0], ","))
+	require.Equal(t, "name,held_seconds,timeout_seconds,pause_seconds,application_silent,usual_seconds,usual_pause_seconds,usual_transactions,interval_seconds,cause,late",
+		strings.Join(rows[0], ","))
 	number := func(cell string) float64 {
-		n, err := strconv.ParseFloat(cell, 64)
+		n, err := strconv.ParseFloat(cmp.Or(cell, "0"), 64)
 		require.NoError(t, err)
 		return n
 	}
 	for _, row := range rows[1:] {
-		name, held, timeout, usual, interval, cause, late := row[0], row[1], row[2], row[3], row[4], row[5], row[6]
-		e, h := s.exporter(name, name), hold{topic: name, cause: cause, held: constant(number(held))}
-		if timeout != "" {
-			h.timeout = number(timeout)
-		}
-		if usual != "" {
-			e.show("partition_usual_gap_duration_seconds", always, constant(number(usual)), h.place()...)
-		}
-		e.show("scrape_interval_seconds", always, constant(number(interval)))
-		e.holds(h, span{0, 0})
-		if late == "true" {
-			s.fires("Late", h.labels(), span{0, 0})
+		e := s.exporter(row[0], row[0])
+		e.show("scrape_interval_seconds", always, constant(number(row[8])))
+		for partition, application := range []string{"", row[0]} {
+			h := hold{
+				topic: row[0], partition: strconv.Itoa(partition), application: application, cause: row[9],
+				held: constant(number(row[1])), timeout: number(row[2]), pause: constant(number(row[3])), othersWrite: row[4] != "true",
+			}
+			if row[5] != "" {
+				e.knows(h, usual{number(row[5]), number(row[6]), number(row[7])}, span{0, 0})
+			}
+			e.holds(h, span{0, 0})
+			if row[10] == "true" {
+				s.fires("Late", h.labels(), span{0, 0})
+			}
 		}
 	}
 	s.check()

@@ -135,12 +135,6 @@ func TestOnlyAHangOffersAnAbort(t *testing.T) {
 	}
 }
 
-func TestAStallRepeatsWhatIsLate(t *testing.T) {
-	_, late, found := strings.Cut(alertRule(t, "KafkaTxnLate").Expr, `{finding="late"}`)
-	require.True(t, found)
-	assert.Contains(t, alertRule(t, "KafkaTxnPartitionStalled").Expr, strings.TrimSuffix(late, ")\n"))
-}
-
 func TestDefaultsMatchTheExporter(t *testing.T) {
 	defaults := map[string]float64{}
 	for _, r := range rules(t) {

@@ -89,15 +89,18 @@ type exporter struct {
 	down, absent []span
 	// lingers is a series that ends with no stale marker, as when Prometheus itself was down.
 	lingers string
+	// started names the process that runs last.
+	started string
 }
 
 // exporter adds a target of the cluster prod, unless the labels say otherwise.
 func (s *scenario) exporter(instance, scope string, target ...string) *exporter {
-	e := &exporter{scenario: s, target: labels{"job", "txn", "cluster", "prod", "instance", instance}.with(target...), samples: map[string]map[int]float64{}}
+	e := &exporter{scenario: s, target: labels{"job", "txn", "cluster", "prod", "instance", instance}.with(target...), samples: map[string]map[int]float64{}, started: "first"}
 	s.exporters = append(s.exporters, e)
 	e.flag("up", always)
 	e.flag("scope_info", always, "scope", scope)
 	e.show("scrape_interval_seconds", always, constant(float64(s.step)))
+	e.flag("start_info", always, "started", e.started)
 	e.show("watching_seconds", always, growing(3600))
 	e.show("unreadable_partitions", always, constant(0))
 	for _, collector := range []string{"offsets", "transactions", "groups"} {
@@ -142,7 +145,11 @@ func (e *exporter) lacks(collector, reason string) {
 // restarts makes the scrapes of a span fail, and the next come from a new process.
 func (e *exporter) restarts(when span) {
 	e.down = append(e.down, when)
-	e.show("watching_seconds", span{when.to + e.step, forever}, growing(0))
+	after := span{when.to + e.step, forever}
+	e.show("watching_seconds", after, growing(0))
+	e.hide("start_info", after, "started", e.started)
+	e.started = strconv.Itoa(after.from)
+	e.flag("start_info", after, "started", e.started)
 }
 
 // losesKafka leaves the exporter scraped.
@@ -160,7 +167,26 @@ type hold struct {
 	offset, held            value
 	// verified is held, unless it is set.
 	verified value
-	timeout  float64
+	// pause is held, unless it is set. While it is 0, the producer is writing.
+	pause   value
+	timeout float64
+	client  string
+	// othersWrite means that some other transaction of its application is not silent.
+	othersWrite bool
+}
+
+// usual is what an exporter has learned.
+type usual struct{ duration, pause, transactions float64 }
+
+// knows shows the usual of a hold's application or, with none, of its partition.
+func (e *exporter) knows(h hold, u usual, when span) {
+	duration, prefix, subject := "duration_seconds", "application_usual_", labels{"application", h.application}
+	if h.application == "" {
+		duration, prefix, subject = "gap_duration_seconds", "partition_usual_", h.place()
+	}
+	for name, v := range map[string]float64{duration: u.duration, "pause_seconds": u.pause, "transactions": u.transactions} {
+		e.show(prefix+name, when, constant(v), subject...)
+	}
 }
 
 var crashed = hold{id: "checkout-3", application: "checkout", held: growing(1), timeout: 60}
@@ -178,6 +204,21 @@ func (e *exporter) holds(h hold, when span) {
 	}
 	if h.verified == nil {
 		h.verified = h.held
+	}
+	if h.pause == nil {
+		h.pause = h.verified
+	}
+	from := max(when.from, e.start())
+	for second := from; second <= min(when.to, e.end); second += e.step {
+		if pause, now := h.pause(second-from), (span{second, second}); pause > 0 {
+			e.show("partition_blocker_pause_seconds", now, constant(pause), h.labels()...)
+			if !h.othersWrite {
+				e.flag("partition_blocker_application_silent", now, h.labels()...)
+			}
+		}
+	}
+	if h.client != "" {
+		e.flag("partition_blocker_client_info", when, h.place().with("client", h.client)...)
 	}
 	e.show("partition_last_stable_offset", when, h.offset, h.place()...)
 	e.show("partition_gap_duration_seconds", when, h.held, h.place()...)
@@ -198,14 +239,14 @@ func (s *scenario) deadline(when span, age value, timeout float64) value {
 
 // transaction is a notable transaction. Its zero values stand for an Ongoing one, with its coordinator on state partition 7.
 type transaction struct {
-	id, application, state, statePartition string
-	place                                  labels
-	age, verified, idle, completing        value
-	timeout                                float64
+	id, application, state, statePartition, client string
+	place                                          labels
+	age, verified, idle, completing                value
+	timeout                                        float64
 }
 
 func (h hold) transaction() transaction {
-	return transaction{id: h.id, application: h.application, place: h.place(), age: h.held, verified: h.verified, timeout: h.timeout}
+	return transaction{id: h.id, application: h.application, place: h.place(), age: h.held, verified: h.verified, idle: h.pause, timeout: h.timeout, client: h.client}
 }
 
 // labels are those of the transaction's alerts.
@@ -220,6 +261,9 @@ func (e *exporter) lists(x transaction, when span) {
 	owner := labels{"transactional_id", x.id, "application", x.application}
 	e.flag("transaction_info", when, x.labels().with("state", cmp.Or(x.state, "Ongoing"))...)
 	e.flag("transaction_coordinator_info", when, owner.with("state_partition", cmp.Or(x.statePartition, "7"))...)
+	if x.client != "" {
+		e.flag("transaction_client_info", when, owner.with("client", x.client)...)
+	}
 	for metric, v := range map[string]value{
 		"age_seconds": x.age, "verified_age_seconds": x.verified, "idle_seconds": x.idle, "completing_seconds": x.completing,
 		"timeout_seconds": constant(x.timeout), "deadline_timestamp_seconds": e.deadline(when, x.age, x.timeout),

@@ -13,31 +13,35 @@ groups:
             or kafka_txn_application_held_partitions or kafka_txn_application_held_partitions offset -30s
           )
 
-      # KafkaTxnLate: held at least this long ...
+      # KafkaTxnLate: never for a hold shorter than this.
       - record: kafka_txn:default_threshold
         labels: {name: late_seconds}
         expr: 5 * kafka_txn:in_use
-      # ... and at least this share of the transaction's own timeout ...
+      # A pause is long at this share of the transaction's own timeout, and so is a hold by a producer that still writes.
       - record: kafka_txn:default_threshold
         labels: {name: late_timeout_share}
         expr: 0.1 * kafka_txn:in_use
-      # ... or of this one, if its own was never known ...
+      # This stands in for a timeout that was never known.
       - record: kafka_txn:default_threshold
         labels: {name: stand_in_timeout_seconds}
         expr: 60 * kafka_txn:in_use
-      # ... and over this many times the usual, plus one scrape interval.
+      # Beyond the usual is over this many times the usual, plus one scrape interval.
       - record: kafka_txn:default_threshold
         labels: {name: usual_factor}
         expr: 1.5 * kafka_txn:in_use
-      # KafkaTxnPartitionStalled: late, and held longer than this.
+      # KafkaTxnPartitionStalled: late, held longer than this ...
       - record: kafka_txn:default_threshold
         labels: {name: stalled_seconds}
         expr: 30 * kafka_txn:in_use
+      # ... and past this share of its timeout. If it is silent and its usual is established, late_timeout_share is enough.
+      - record: kafka_txn:default_threshold
+        labels: {name: stalled_timeout_share}
+        expr: 0.5 * kafka_txn:in_use
       # KafkaTxnStuckConfirmed: stalled, with no write for this long.
       - record: kafka_txn:default_threshold
         labels: {name: idle_seconds}
         expr: 10 * kafka_txn:in_use
-      # KafkaTxnNearTimeout: past this share of its timeout.
+      # KafkaTxnNearTimeout: past this share of its timeout, and beyond the usual if there is one.
       - record: kafka_txn:default_threshold
         labels: {name: near_timeout_share}
         expr: 0.5 * kafka_txn:in_use

@@ -1,10 +1,10 @@
-# Held partitions, and the transactions that hold them. Each alert but the last has one shape:
+# Held partitions, and the transactions that hold them. Each alert but the last two has one shape:
 #
 #   kafka_txn:standing{finding="..."}  or  <when it fires>
 #
 # It fires on what any one exporter shows. It is then recorded as a kafka_txn:finding, and stands with its first
 # labels for as long as kafka_txn:standing says, and then for its keep_firing_for.
-# The conditions are in the alerts, not in records that they read: on vmalert, a new record takes up to 15 s to show.
+# On vmalert, a new record takes up to 15 s to show. So the alerts read scraped series, or records that exist beforehand.
 #
 # An alert that inhibits another outlasts it by more than Alertmanager's group_interval, or the other would be sent
 # as the incident ends.
@@ -36,15 +36,68 @@ groups:
             unless (
               kafka_txn:finding{finding="near_timeout"} and on (job, cluster, transactional_id) kafka_txn_transaction_info{state=~"Prepare.*"}
             )
+            # The coordinator can keep one Ongoing for good after its partitions were freed by hand.
+            unless (
+              kafka_txn:finding{finding="coordinator_stuck"} and on (job, cluster, transactional_id) (
+                kafka_txn_transaction_info{state="Ongoing"}
+                unless on (job, cluster, transactional_id) kafka_txn_partition_blocker_info
+                unless on (job, cluster, topic, partition) kafka_txn_partition_undecided
+              )
+            )
+          or
+            # An application that never commits stands until it is seen to, or has been idle for an hour.
+            kafka_txn:finding{finding="never_commits"} and on (job, cluster, application) kafka_txn:active
+            unless on (job, cluster, application) (kafka_txn_application_since_own_end_seconds and kafka_txn_application_failure_streak == 0)
 
-      # The exporter's own, else the one remembered for the partition, else for the topic, else -Inf.
-      # A missing series must not mean "none known": a scrape can land between this rule and the alert.
-      - record: kafka_txn:usual_seconds
+      # The offset at which a hold is late now, or -1. A producer is silent while it has a pause.
+      - record: kafka_txn:late
         expr: |2
-            kafka_txn_partition_usual_gap_duration_seconds
-          or 0 * kafka_txn_partition_gap_duration_seconds + on (job, cluster, topic, partition) group_left () kafka_txn:remembered_usual_seconds
-          or 0 * kafka_txn_partition_gap_duration_seconds + on (job, cluster, topic) group_left () kafka_txn:remembered_usual_seconds{partition=""}
-          or kafka_txn_partition_gap_duration_seconds - Inf
+            0 * (kafka_txn_partition_blocker_held_seconds >= on (topic, application) group_left () kafka_txn:threshold{name="late_seconds"})
+              + ignoring (application) group_left () kafka_txn_partition_last_stable_offset
+            and on (job, cluster, instance, topic, partition) (
+              # Stopped: by the next scrape its pause is long for its timeout, and it is beyond the usual pause, if it ever pauses.
+              (
+                  (kafka_txn_partition_blocker_pause_seconds + on (job, cluster, instance) group_left () kafka_txn_scrape_interval_seconds)
+                    / ignoring (application) group_left () kafka_txn_partition_blocker_timeout_seconds
+                or (kafka_txn_partition_blocker_pause_seconds + on (job, cluster, instance) group_left () kafka_txn_scrape_interval_seconds)
+                    / on (topic, application) group_left () kafka_txn:threshold{name="stand_in_timeout_seconds"}
+              ) >= on (topic, application) group_left () kafka_txn:threshold{name="late_timeout_share"}
+              and on (job, cluster, instance, topic, partition, application) (
+                  kafka_txn:usual_pause_seconds == 0
+                or (kafka_txn_partition_blocker_pause_seconds - on (job, cluster, instance) group_left () kafka_txn_scrape_interval_seconds)
+                  / on (topic, application) group_left () kafka_txn:threshold{name="usual_factor"}
+                  > on (job, cluster, instance, topic, partition, application) kafka_txn:usual_pause_seconds
+              )
+
+              # Overdue: it is beyond a known usual, and its whole application is silent or it is long for its timeout.
+              or (kafka_txn_partition_blocker_held_seconds - on (job, cluster, instance) group_left () kafka_txn_scrape_interval_seconds)
+                / on (topic, application) group_left () kafka_txn:threshold{name="usual_factor"}
+                > on (job, cluster, instance, topic, partition, application) (kafka_txn:usual_seconds and kafka_txn:usual_transactions >= 3)
+              and on (job, cluster, instance, topic, partition) (
+                  kafka_txn_partition_blocker_application_silent
+                or (
+                    kafka_txn_partition_blocker_held_seconds / ignoring (application) group_left () kafka_txn_partition_blocker_timeout_seconds
+                  or kafka_txn_partition_blocker_held_seconds / on (topic, application) group_left () kafka_txn:threshold{name="stand_in_timeout_seconds"}
+                ) >= on (topic, application) group_left () kafka_txn:threshold{name="late_timeout_share"}
+              )
+
+              # Expiring: it is silent, in the last fifth of its timeout, and over a scrape interval past its usual duration.
+              or kafka_txn_partition_blocker_pause_seconds
+              and kafka_txn_partition_blocker_held_seconds / ignoring (application) group_left () kafka_txn_partition_blocker_timeout_seconds >= 0.8
+              and on (job, cluster, instance, topic, partition)
+                kafka_txn_partition_blocker_held_seconds - on (job, cluster, instance) group_left () kafka_txn_scrape_interval_seconds
+                > on (job, cluster, instance, topic, partition, application) kafka_txn:usual_seconds
+
+              or kafka_txn_partition_blocker_info{cause="hanging"}
+            )
+            # No transaction is at fault for replication, and a replica that does not know the cause gives way to one that does.
+            unless on (job, cluster, instance, topic, partition) (
+                kafka_txn_partition_blocker_info{cause="replication"}
+              or kafka_txn_partition_blocker_info{cause="unknown"}
+                and on (job, cluster, topic, partition, start_offset) kafka_txn_partition_blocker_info{cause!="unknown"}
+            )
+          or on (job, cluster, instance, topic, partition, application)
+            kafka_txn:judged - 1
 
       - alert: KafkaTxnHanging
         expr: &hanging |
@@ -69,21 +122,36 @@ groups:
             It holds {{ printf "%.0f" .Value }} partition{{ if gt .Value 1.0 }}s{{ end }}.{{ end }}
             {{- range printf "round(timestamp(kafka_txn_partition_gap_duration_seconds{%s}) - kafka_txn_partition_gap_duration_seconds{%[1]s})" $here | query }}
             Held since: {{ humanizeTimestamp .Value | reReplaceAll ` \+0000` "" }}{{ end }}
-            {{- $deadline := "not known" }}{{ $probably := false }}
+            {{- $deadline := "not known" }}{{ $probably := false }}{{ $hidden := false }}{{ $client := "" }}
             {{- range printf "{%s}" $here | query | sortByLabel "__name__" }}{{ $name := .Labels.__name__ }}
             {{- if eq $name "kafka_txn_partition_blocker_deadline_timestamp_seconds" }}{{ $deadline = humanizeTimestamp .Value | reReplaceAll ` \+0000` "" }}
             {{- else if eq $name "kafka_txn_partition_probably_hanging" }}{{ $probably = true }}
-            {{- else if and (eq $name "kafka_txn:usual_seconds") (ge .Value 0.0) }} (a hold here usually lasts {{ humanizeDuration .Value }})
+            {{- else if eq $name "kafka_txn_partition_blocker_writes_hidden" }}{{ $hidden = true }}
+            {{- else if eq $name "kafka_txn_partition_blocker_client_info" }}{{ $client = .Labels.client }}
+            {{- else if and (eq $name "kafka_txn:usual_seconds") (eq .Labels.application $b.application) (gt .Value 0.0) }} (usually for up to {{ humanizeDuration .Value }})
             {{- else if eq $name "kafka_txn_partition_gap_offsets" }}
             Offsets withheld: at least {{ printf "%.0f" .Value }}
             {{- else if eq $name "kafka_txn_partition_waiting_group_info" }}
             Group waiting: {{ printf "%q" .Labels.consumergroup }}
             {{- end }}{{ end }}
             {{ if eq $b.cause "ongoing" -}}
-            Cause: the producer has left its transaction open.
+            {{ $pause := printf "round(timestamp(kafka_txn_partition_blocker_pause_seconds{%s}) - kafka_txn_partition_blocker_pause_seconds{%[1]s})" $here | query -}}
+            Cause: the transaction is open, and {{ if $hidden }}its writes cannot be seen without Read on the topic
+            {{- else if $pause }}its producer has been silent since {{ first $pause | value | humanizeTimestamp | reReplaceAll ` \+0000` "" }}
+            {{- else }}its producer is still writing{{ end }}.
+            {{ if printf "kafka_txn_partition_blocker_held_seconds{%s} - ignoring (application) kafka_txn_partition_blocker_timeout_seconds{%[1]s} >= 15" $here | query -}}
+            The broker should have aborted it at {{ $deadline }}.
+            Next: follow KafkaTxnCoordinatorStuck.
+            {{- else if eq $client "streams" -}}
+            It ends by itself at {{ $deadline }}, and Kafka Streams replays its input.
+            Next: check that the application is running.
+            {{- else -}}
             Broker aborts it at: {{ $deadline }}, and its records are then lost.
-            Next: restore the producer before then. Restart a Flink job from its last checkpoint.
-            Do not abort it by hand: its job may still commit it.
+            Next: {{ if not $pause }}raise its transaction.timeout.ms, or make it commit sooner.
+            {{- else if eq $client "flink" }}if the Flink job is down, restore it from its last checkpoint before then. If it was redeployed without its state, this is an orphan: see the runbook for forceTerminateTransaction.
+            {{- else }}check the producer. If it is dead, starting it with the same id aborts the transaction at once.{{ end }}
+            Do not abort it by hand while its job may still commit it.
+            {{- end }}
             {{- else if eq $b.cause "completing" -}}
             Cause: the transaction is decided, but its marker does not reach the partition. No timeout ends it.
             Next: check the partition's in-sync replicas and the coordinator's log.
@@ -106,6 +174,7 @@ groups:
             Next: run "kafka_txn_exporter check", and look at this topic's producers.
             Do not abort it: it may be live.
             {{- end }}
+            All that is open now: kafka_txn_exporter list
             {{- else -}}
             {{ with $labels.application }}Owner: {{ printf "%q" . }}
             {{ end }}No exporter shows this hold now. The alert stands until it is seen to be over.
@@ -139,26 +208,7 @@ groups:
           max by (job, cluster, topic, partition, application) (
               kafka_txn:standing{finding="late"}
             or on (job, cluster, topic, partition)
-              kafka_txn_partition_blocker_info{cause!="replication"}
-                * on (job, cluster, instance, topic, partition) group_left () kafka_txn_partition_last_stable_offset
-              and on (job, cluster, instance, topic, partition) (
-                # Held for long enough,
-                kafka_txn_partition_blocker_held_seconds >= on (topic, application) group_left () kafka_txn:threshold{name="late_seconds"}
-                # for enough of its timeout,
-                and (
-                    kafka_txn_partition_blocker_held_seconds / ignoring (application) group_left () kafka_txn_partition_blocker_timeout_seconds
-                  or kafka_txn_partition_blocker_held_seconds / on (topic, application) group_left () kafka_txn:threshold{name="stand_in_timeout_seconds"}
-                ) >= on (topic, application) group_left () kafka_txn:threshold{name="late_timeout_share"}
-                # and for longer than is usual.
-                and (kafka_txn_partition_blocker_held_seconds - on (job, cluster, instance) group_left () kafka_txn_scrape_interval_seconds)
-                  / on (topic, application) group_left () kafka_txn:threshold{name="usual_factor"}
-                  > on (job, cluster, instance, topic, partition) group_left () kafka_txn:usual_seconds
-              )
-              # A replica that does not know the cause gives way to one that does.
-              unless (
-                kafka_txn_partition_blocker_info{cause="unknown"}
-                and on (job, cluster, topic, partition, start_offset) kafka_txn_partition_blocker_info{cause!="unknown"}
-              )
+              kafka_txn:late >= 0
           )
         keep_firing_for: 25s
         labels: {severity: warning}
@@ -181,17 +231,42 @@ groups:
               and kafka_txn_transaction_info{state="Ongoing"}
                 * ignoring (state, topic, partition) group_left () (kafka_txn_transaction_verified_age_seconds / kafka_txn_transaction_timeout_seconds)
                 > on (topic, application) group_left () kafka_txn:threshold{name="near_timeout_share"}
+              # Not while its age is usual. Such an application has KafkaTxnUnsafeConfig.
+              and (
+                  kafka_txn_transaction_info and on (job, cluster, instance, topic, partition, application) kafka_txn:usual_transactions == 0
+                or kafka_txn_transaction_info
+                  * ignoring (state, topic, partition) group_left () (kafka_txn_transaction_verified_age_seconds - on (job, cluster, instance) group_left () kafka_txn_scrape_interval_seconds)
+                  / on (topic, application) group_left () kafka_txn:threshold{name="usual_factor"}
+                  > on (job, cluster, instance, topic, partition, application) group_left () kafka_txn:usual_seconds
+              )
           )
         labels: {severity: warning}
         annotations:
           summary: Transaction {{ printf "%q" $labels.transactional_id }} on {{ or $labels.cluster $labels.job }} is nearing its timeout
           description: |-
             Owner: {{ with $labels.application }}{{ printf "%q" . }}, id {{ end }}{{ printf "%q" $labels.transactional_id }}
-            {{ with printf "kafka_txn_transaction_deadline_timestamp_seconds{job=%q,cluster=%q,transactional_id=%q}" $labels.job $labels.cluster $labels.transactional_id | query -}}
-            Broker aborts it at: {{ first . | value | humanizeTimestamp | reReplaceAll ` \+0000` "" }}, and its records are then lost{{ with $labels.topic }}, on {{ . }}-{{ $labels.partition }} among any others{{ end }}.
+            {{ $it := printf "job=%q,cluster=%q,transactional_id=%q" $labels.job $labels.cluster $labels.transactional_id -}}
+            {{ with printf "kafka_txn_transaction_deadline_timestamp_seconds{%s}" $it | query -}}
+            {{ $deadline := first . | value | humanizeTimestamp | reReplaceAll ` \+0000` "" }}{{ $client := "" -}}
+            {{ range printf "kafka_txn_transaction_client_info{%s}" $it | query }}{{ $client = .Labels.client }}{{ end -}}
+            {{ $writing := printf "kafka_txn_transaction_idle_seconds{%s} < on (job, cluster, instance) 0.8 * kafka_txn_scrape_interval_seconds" $it | query -}}
+            It is open{{ with $labels.topic }} on {{ . }}-{{ $labels.partition }} among any others{{ end }}, and {{ if $writing }}its producer is still writing
+            {{- else }}{{ range printf "max(round(timestamp(kafka_txn_transaction_idle_seconds{%s}) - kafka_txn_transaction_idle_seconds{%[1]s}))" $it | query -}}
+            its producer has been silent since {{ humanizeTimestamp .Value | reReplaceAll ` \+0000` "" }}{{ else }}its writes cannot be seen{{ end }}{{ end }}.
+            {{ if printf "kafka_txn_transaction_verified_age_seconds{%s} - kafka_txn_transaction_timeout_seconds{%[1]s} >= 15" $it | query -}}
+            The broker should have aborted it at {{ $deadline }}.
+            Next: follow the runbook of KafkaTxnCoordinatorStuck.
+            {{- else if eq $client "streams" -}}
+            It ends by itself at {{ $deadline }}, and Kafka Streams replays its input.
+            Next: check that the application is running.
+            {{- else -}}
+            Broker aborts it at: {{ $deadline }}, and its records are then lost.
+            Next: {{ if $writing }}raise its transaction.timeout.ms, or make it commit sooner.
+            {{- else if eq $client "flink" }}if the Flink job is down, restore it from its last checkpoint before then.
+            {{- else }}check the producer. If it is healthy, raise its transaction.timeout.ms.{{ end }}
+            Do not abort it by hand while its job may still commit it.
+            {{- end }}
             {{- else }}No exporter shows it now. The alert stands until it is seen to be over.{{ end }}
-            Next: restore the producer before then. If it is healthy, raise its transaction.timeout.ms.
-            Do not abort it by hand: its job may still commit it.
           held_partitions: *held_partitions
           runbook: docs/runbooks/KafkaTxnNearTimeout.md
           runbook_url: '{{ with query `kafka_txn:links{runbooks!=""}` }}{{ (first .).Labels.runbooks }}/KafkaTxnNearTimeout.md{{ end }}'
@@ -223,10 +298,11 @@ groups:
                 # Completing for too long,
                 kafka_txn_transaction_info * ignoring (state, topic, partition) group_left () kafka_txn_transaction_completing_seconds
                   >= on (topic, application) group_left () kafka_txn:threshold{name="completing_seconds"}
-                # or still open well after its timeout.
+                # or still holding a partition well after its timeout.
                 or kafka_txn_transaction_info{state="Ongoing"}
                   * ignoring (state, topic, partition) group_left () (kafka_txn_transaction_verified_age_seconds - kafka_txn_transaction_timeout_seconds)
                   >= on (topic, application) group_left () kafka_txn:threshold{name="overdue_seconds"}
+                  and on (job, cluster, transactional_id) kafka_txn_partition_blocker_info
               )
           )
         keep_firing_for: 25s
@@ -237,9 +313,15 @@ groups:
             Owner: {{ with $labels.application }}{{ printf "%q" . }}, id {{ end }}{{ printf "%q" $labels.transactional_id }}
             {{ with printf "kafka_txn_transaction_info{job=%q,cluster=%q,transactional_id=%q}" $labels.job $labels.cluster $labels.transactional_id | query -}}
             It is in {{ (first .).Labels.state }}{{ with $labels.topic }}, on {{ . }}-{{ $labels.partition }} among any others{{ end }}. No timeout ends it until the coordinator can write again.
-            {{- else }}No exporter shows it now. The alert stands until it is seen to be over.{{ end }}
+            {{ if eq (first .).Labels.state "Ongoing" -}}
+            Next: read the coordinator's log. If it cannot fence the producer, the runbook frees each partition with abort --start-offset.
+            Do not abort it once it is in a Prepare state.
+            {{- else -}}
             Next: check the in-sync replicas of its partitions and of __transaction_state, then the coordinator's log.
             Do not abort it: it may be a commit that is written elsewhere.
+            {{- end }}
+            All that is open now: kafka_txn_exporter list
+            {{- else }}No exporter shows it now. The alert stands until it is seen to be over.{{ end }}
           held_partitions: *held_partitions
           runbook: docs/runbooks/KafkaTxnCoordinatorStuck.md
           runbook_url: '{{ with query `kafka_txn:links{runbooks!=""}` }}{{ (first .).Labels.runbooks }}/KafkaTxnCoordinatorStuck.md{{ end }}'
@@ -250,33 +332,31 @@ groups:
           max by (job, cluster, topic, partition, application) (
               kafka_txn:standing{finding="stalled"}
             or on (job, cluster, topic, partition)
-              kafka_txn_partition_blocker_info{cause!="replication"}
-                * on (job, cluster, instance, topic, partition) group_left () kafka_txn_partition_last_stable_offset
-              and on (job, cluster, instance, topic, partition) (
-                # Held for long enough,
-                kafka_txn_partition_blocker_held_seconds >= on (topic, application) group_left () kafka_txn:threshold{name="late_seconds"}
-                # for enough of its timeout,
-                and (
-                    kafka_txn_partition_blocker_held_seconds / ignoring (application) group_left () kafka_txn_partition_blocker_timeout_seconds
-                  or kafka_txn_partition_blocker_held_seconds / on (topic, application) group_left () kafka_txn:threshold{name="stand_in_timeout_seconds"}
-                ) >= on (topic, application) group_left () kafka_txn:threshold{name="late_timeout_share"}
-                # and for longer than is usual.
-                and (kafka_txn_partition_blocker_held_seconds - on (job, cluster, instance) group_left () kafka_txn_scrape_interval_seconds)
-                  / on (topic, application) group_left () kafka_txn:threshold{name="usual_factor"}
-                  > on (job, cluster, instance, topic, partition) group_left () kafka_txn:usual_seconds
-              )
-              # A replica that does not know the cause gives way to one that does.
-              unless (
-                kafka_txn_partition_blocker_info{cause="unknown"}
-                and on (job, cluster, topic, partition, start_offset) kafka_txn_partition_blocker_info{cause!="unknown"}
-              )
-              # So far, this is KafkaTxnLate. It pages once it has lasted long enough.
-              and on (job, cluster, instance, topic, partition)
+              # Late now,
+              kafka_txn:late == on (job, cluster, instance, topic, partition) group_left () kafka_txn_partition_last_stable_offset
+              and on (job, cluster, instance, topic, partition, application) (
+                # held for long enough,
                 kafka_txn_partition_blocker_held_seconds > on (topic, application) group_left () kafka_txn:threshold{name="stalled_seconds"}
-              # One that is completing waits for KafkaTxnCoordinatorStuck, so that the two make one page.
-              unless kafka_txn_partition_blocker_info{cause="completing"}
-                * on (job, cluster, instance, transactional_id) group_left () kafka_txn_transaction_completing_seconds
-                < on (topic, application) group_left () kafka_txn:threshold{name="completing_seconds"}
+                # and for enough of its timeout. Less is enough if it is silent and its usual is established.
+                and (
+                  (
+                      kafka_txn_partition_blocker_held_seconds / ignoring (application) group_left () kafka_txn_partition_blocker_timeout_seconds
+                    or kafka_txn_partition_blocker_held_seconds / on (topic, application) group_left () kafka_txn:threshold{name="stand_in_timeout_seconds"}
+                  ) > on (job, cluster, instance, topic, partition, application) min by (job, cluster, instance, topic, partition, application) (
+                      kafka_txn:judged + on (topic, application) group_left (name) kafka_txn:threshold{name="stalled_timeout_share"}
+                    or 0 * (kafka_txn:usual_transactions >= 30 and on (job, cluster, instance, topic, partition) kafka_txn_partition_blocker_pause_seconds)
+                      + on (topic, application) group_left (name) kafka_txn:threshold{name="late_timeout_share"}
+                  )
+                )
+              )
+              # So that an incident makes one page, one that is completing waits for KafkaTxnCoordinatorStuck, and one past its timeout is left to it.
+              unless on (job, cluster, instance, topic, partition) (
+                  kafka_txn_partition_blocker_info{cause="completing"}
+                    * on (job, cluster, instance, transactional_id) group_left () kafka_txn_transaction_completing_seconds
+                    < on (topic, application) group_left () kafka_txn:threshold{name="completing_seconds"}
+                or kafka_txn_partition_blocker_info{cause="ongoing"}
+                  and on (job, cluster, instance, transactional_id) kafka_txn_transaction_verified_age_seconds > kafka_txn_transaction_timeout_seconds
+              )
           )
         keep_firing_for: 25s
         labels: {severity: critical}
@@ -341,6 +421,46 @@ groups:
           runbook_url: '{{ with query `kafka_txn:links{runbooks!=""}` }}{{ (first .).Labels.runbooks }}/KafkaTxnReplicationStalled.md{{ end }}'
           dashboard_url: *dashboard
 
+      - alert: KafkaTxnNeverCommits
+        expr: &never_commits |
+          max by (job, cluster, application) (
+              kafka_txn:standing{finding="never_commits"}
+            or on (job, cluster, application)
+              kafka_txn_application_failure_streak >= 3 and on (job, cluster, instance) kafka_txn_up == 1
+          )
+        keep_firing_for: 25s
+        labels: {severity: critical}
+        annotations:
+          summary: Application {{ printf "%q" $labels.application }} on {{ or $labels.cluster $labels.job }} never commits
+          description: |-
+            {{ $it := printf "job=%q,cluster=%q,application=%q" $labels.job $labels.cluster $labels.application -}}
+            Its last three transactions or more ended in a timeout, an abort or a restart, so read_committed consumers get nothing from it.
+            {{ range printf "max(round(timestamp(kafka_txn_application_since_own_end_seconds{%s}) - kafka_txn_application_since_own_end_seconds{%[1]s}))" $it | query -}}
+            Last seen to commit: {{ humanizeTimestamp .Value | reReplaceAll ` \+0000` "" }}
+            {{ end -}}
+            Next: {{ if printf "last_over_time(kafka_txn_recent_timeout_timestamp_seconds{%s}[15m])" $it | query }}its transactions time out. If it is running, raise its transaction.timeout.ms, or make it commit sooner.
+            {{- else if printf `kafka_txn_application_client_info{%s,client="flink"}` $it | query }}read the Flink job's exceptions. It fails before a checkpoint completes.
+            {{- else }}read its log, for why it aborts or restarts.{{ end }}
+            All that is open now: kafka_txn_exporter list
+          runbook: docs/runbooks/KafkaTxnNeverCommits.md
+          runbook_url: '{{ with query `kafka_txn:links{runbooks!=""}` }}{{ (first .).Labels.runbooks }}/KafkaTxnNeverCommits.md{{ end }}'
+          dashboard_url: *dashboard
+
+      # The exporter shows a timeout for five minutes, and the range bridges failed scrapes. Kafka Streams replays by itself.
+      - alert: KafkaTxnTimedOut
+        expr: max by (job, cluster, application, topic) (last_over_time(kafka_txn_recent_timeout_timestamp_seconds{client!="streams"}[1m]))
+        labels: {severity: warning}
+        annotations:
+          summary: A transaction{{ with $labels.application }} of {{ printf "%q" . }}{{ end }} timed out at {{ $labels.topic }} on {{ or $labels.cluster $labels.job }}
+          description: |-
+            The broker aborted it by {{ humanizeTimestamp $value | reReplaceAll ` \+0000` "" }}. Consumers go on, but never get its records.
+            Next: {{ if printf `last_over_time(kafka_txn_recent_timeout_timestamp_seconds{job=%q,cluster=%q,application=%q,topic=%q,client="flink"}[1m])` $labels.job $labels.cluster $labels.application $labels.topic | query -}}
+            if a completed Flink checkpoint covered them, the job does not write them again: replay from an earlier savepoint.
+            {{- else }}check that the producer writes them again.{{ end }} If it was running all along, raise its transaction.timeout.ms, or make it commit sooner.
+          runbook: docs/runbooks/KafkaTxnTimedOut.md
+          runbook_url: '{{ with query `kafka_txn:links{runbooks!=""}` }}{{ (first .).Labels.runbooks }}/KafkaTxnTimedOut.md{{ end }}'
+          dashboard_url: *dashboard
+
       - alert: KafkaTxnGapLarge
         expr: |2
             max by (job, cluster, topic, partition) (kafka_txn_partition_gap_offsets)
@@ -365,3 +485,6 @@ groups:
       - record: kafka_txn:finding
         labels: {finding: replication}
         expr: *replication
+      - record: kafka_txn:finding
+        labels: {finding: never_commits}
+        expr: *never_commits
