@@ -52,13 +52,14 @@ func TestAHangPagesAtOnceAndRetentionDoesNotEndIt(t *testing.T) {
 
 func TestAHangOutlastsAnIncompleteProofAndEndsIfACoordinatorCoversIt(t *testing.T) {
 	s := newScenario(t, 150)
-	s.alertnames, s.lateResults = "Hanging", true
+	s.alertnames, s.lateResults = "Hanging|PartitionStalled", true
 	a := s.exporter("a", "all")
 	a.holds(hang, span{0, 10})
 	a.holds(hold{cause: "unknown", held: growing(16)}, span{15, 70})
 	a.holds(hold{held: growing(76)}, span{75, 85})
 	a.holds(hold{cause: "unknown", held: growing(91)}, span{90, forever})
 	s.fires("Hanging", hang.labels(), span{0, 120})
+	s.fires("PartitionStalled", hang.labels(), span{75, forever})
 	s.says(15, "Hanging", hang.labels(), map[string]string{"summary": hangSummary, "commands": noCommand,
 		"description": ownerless + noDeadline + unknownAdvice})
 	s.check()

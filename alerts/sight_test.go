@@ -176,7 +176,6 @@ func TestACommandNamesTheRightOneOfTwoClustersWithTheSameLabels(t *testing.T) {
 	hung.holds(hang, span{0, forever})
 	s.fires("Hanging", hang.labels(), span{0, forever})
 	s.fires("Late", hang.labels(), span{5, forever})
-	s.fires("PartitionStalled", hang.labels(), span{30, forever})
 	s.says(5, "Hanging", hang.labels(), map[string]string{
 		"summary": hangSummary, "description": ownerless + hangAdvice, "commands": recheckAndAbort("hung:9092")})
 	s.check()

@@ -273,6 +273,8 @@ groups:
               # So far, this is KafkaTxnLate. It pages once it has lasted long enough.
               and on (job, cluster, instance, topic, partition)
                 kafka_txn_partition_blocker_held_seconds > on (topic, application) group_left () kafka_txn:threshold{name="stalled_seconds"}
+              # A hang has paged already.
+              unless on (job, cluster, topic, partition) kafka_txn:finding{finding="hanging"}
               # One that is completing waits for KafkaTxnCoordinatorStuck, so that the two make one page.
               unless kafka_txn_partition_blocker_info{cause="completing"}
                 * on (job, cluster, instance, transactional_id) group_left () kafka_txn_transaction_completing_seconds
