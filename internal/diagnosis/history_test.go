@@ -19,6 +19,7 @@ type history struct {
 	troubles       []func()
 	troubleOneIn   int
 	liveSince      map[openTransaction]time.Time // since when its coordinator has covered it
+	hungBefore     map[openTransaction]bool      // it was a true hang until its producer added the partition
 	stuck          map[string]bool               // ids that stay in a Prepare state
 	lastProducerID int64
 	aclChangedAt   time.Time
@@ -38,7 +39,7 @@ func newHistory(seed uint64) *history {
 	h := &history{
 		world: &world{Cluster: scripttest.New(historyBrokers, 2+random.IntN(2), historyPartitions, historyStatePartitions)},
 		Rand:  random, seed: seed, troubleOneIn: 2 << random.IntN(5), liveSince: map[openTransaction]time.Time{}, stuck: map[string]bool{},
-		refusing: map[int32]kmsg.Key{},
+		hungBefore: map[openTransaction]bool{}, refusing: map[int32]kmsg.Key{},
 	}
 	h.Authorizer, h.NoStateLog, h.ActsBeforeItShows = h.IntN(3) == 0, h.IntN(20) == 0, h.IntN(4) == 0
 	h.Brokers[0].Skew = []time.Duration{0, 10 * time.Minute, -10 * time.Minute}[h.IntN(3)]
@@ -109,7 +110,7 @@ func (h *history) act() {
 		if start, ok := h.Open(id, p); ok {
 			key := openTransaction{int32(p), h.Txns[id].ProducerID, start}
 			if _, live := h.liveSince[key]; !live {
-				h.liveSince[key] = time.Now()
+				h.liveSince[key], h.hungBefore[key] = time.Now(), start < h.Logs[p].End-1
 			}
 		}
 	case 3:

@@ -46,12 +46,14 @@ func (h *history) run(t *testing.T, total *tally) {
 		h.requireSane(t, report)
 		for _, hold := range report.Holds {
 			producer := hold.Blocker.Producer.Value
-			since, live := h.liveSince[openTransaction{hold.Number, producer.ID, producer.StartOffset}]
+			key := openTransaction{hold.Number, producer.ID, producer.StartOffset}
+			since, live := h.liveSince[key]
 			if !live || since.After(began) || !hold.Blocker.Producer.Known {
 				continue
 			}
+			// If it truly hung in an earlier collection, one in which the coordinators forget completes the proof.
 			forgot := h.ForgetsUntil.After(began)
-			if hold.Cause == Hanging || hold.Doubt == errTooEarly.Error() && !forgot {
+			if hold.Cause == Hanging && (!forgot || !h.hungBefore[key]) || hold.Doubt == errTooEarly.Error() && !forgot {
 				t.Fatalf("seed %d: a live transaction passed for a hang: %+v", h.seed, hold)
 			}
 			if hold.Cause == Unknown {
