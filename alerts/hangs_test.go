@@ -17,7 +17,7 @@ Held since: 1970-01-01 00:00:29 UTC
 `
 	hangAdvice = `Cause: no coordinator covers it. No timeout ends it.
 Next: recheck it and end it, with the commands in KafkaTxnHanging.
-Do not restart brokers or reset offsets: neither ends it.`
+Do not restart brokers or reset offsets: neither ends it.` + listAdvice
 	noDeadline = "Cause: unknown, because something could not be seen.\nBroker aborts it at: not known."
 	noCommand  = "The hang cannot be confirmed right now, so no command is offered."
 )
@@ -52,13 +52,14 @@ func TestAHangPagesAtOnceAndRetentionDoesNotEndIt(t *testing.T) {
 
 func TestAHangOutlastsAnIncompleteProofAndEndsIfACoordinatorCoversIt(t *testing.T) {
 	s := newScenario(t, 150)
-	s.alertnames, s.lateResults = "Hanging", true
+	s.alertnames, s.lateResults = "Hanging|PartitionStalled", true
 	a := s.exporter("a", "all")
 	a.holds(hang, span{0, 10})
 	a.holds(hold{cause: "unknown", held: growing(16)}, span{15, 70})
 	a.holds(hold{held: growing(76)}, span{75, 85})
 	a.holds(hold{cause: "unknown", held: growing(91)}, span{90, forever})
 	s.fires("Hanging", hang.labels(), span{0, 120})
+	s.fires("PartitionStalled", hang.labels(), span{75, forever})
 	s.says(15, "Hanging", hang.labels(), map[string]string{"summary": hangSummary, "commands": noCommand,
 		"description": ownerless + noDeadline + unknownAdvice})
 	s.check()
@@ -126,6 +127,6 @@ func TestAProbableHangGetsARecheckAndNoAbort(t *testing.T) {
 	s.says(35, "PartitionStalled", h.labels(), map[string]string{"summary": stalledSummary, "commands": recheck("'[::1]:9092'"),
 		"description": ownerless + `Cause: probably hanging. It has outlasted transaction.max.timeout.ms, but its id may only be hidden from the exporter.
 Next: recheck it as a principal that sees every id, with the command in KafkaTxnPartitionStalled.
-Do not abort it on this alone: it may be a commit that is stuck.`})
+Do not abort it on this alone: it may be a commit that is stuck.` + listAdvice})
 	s.check()
 }

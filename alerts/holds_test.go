@@ -11,29 +11,29 @@ import (
 )
 
 const (
-	lateSummary    = "A transaction is late at orders-0 on prod"
-	stalledSummary = "read_committed consumers are stalled at orders-0 on prod"
-	restoreAdvice  = `
-Next: restore the producer before then. Restart a Flink job from its last checkpoint.
-Do not abort it by hand: its job may still commit it.`
-	nearTimeoutAdvice = `
-Next: restore the producer before then. If it is healthy, raise its transaction.timeout.ms.
-Do not abort it by hand: its job may still commit it.`
-	unknownAdvice = `
+	lateSummary       = "A transaction is late at orders-0 on prod"
+	stalledSummary    = "read_committed consumers are stalled at orders-0 on prod"
+	listAdvice        = "\nAll that is open now: kafka_txn_exporter list"
+	doNotAbort        = "\nDo not abort it by hand while its job may still commit it."
+	lost              = ", and its records are then lost."
+	silentSince       = "\nCause: the transaction is open, and its producer has been silent since "
+	silentAdvice      = "\nNext: check the producer. If it is dead, starting it with the same id aborts the transaction at once." + doNotAbort + listAdvice
+	nearTimeoutAdvice = "\nNext: check the producer. If it is healthy, raise its transaction.timeout.ms." + doNotAbort
+	unknownAdvice     = `
 Next: run "kafka_txn_exporter check", and look at this topic's producers.
-Do not abort it: it may be live.`
+Do not abort it: it may be live.` + listAdvice
 )
 
 func TestAbandonedTransaction(t *testing.T) {
 	s := newScenario(t, 90)
 	a, h := s.exporter("a", "all"), crashed
-	h.held = steps(1, 5.999, 6, 15, 20, 25, 30, 30.001, 41, 46, 51)
+	h.held = steps(1, 4.999, 5, 15, 20, 25, 30, 30.001, 41, 46, 51)
 	x := h.transaction()
 	x.idle = steps(0, 0, 0, 0, 0, 0, 0, 0, 9.999, 10, 15)
 	a.holds(h, span{0, 50})
 	a.lists(x, span{0, 50})
 	a.show("partition_gap_offsets", span{0, 50}, growing(10), h.place()...)
-	a.show("partition_usual_gap_duration_seconds", span{0, 50}, constant(0.5), h.place()...)
+	a.knows(h, usual{0.5, 0, 1}, always)
 	a.flag("partition_waiting_group_info", span{0, 50}, h.place().with("consumergroup", "billing")...)
 	a.show("application_held_partitions", span{0, 50}, constant(209), "application", "checkout", "topic", "refunds")
 
@@ -44,14 +44,14 @@ func TestAbandonedTransaction(t *testing.T) {
 
 	s.says(40, "PartitionStalled", h.labels(), map[string]string{"summary": stalledSummary, "held_partitions": "210", "description": `Owner: "checkout", id "checkout-3", producer 7, from offset 100
 It holds 210 partitions.
-Held since: 1970-01-01 00:00:29 UTC (a hold here usually lasts 500ms)
+Held since: 1970-01-01 00:00:29 UTC (usually for up to 500ms)
 Offsets withheld: at least 50
-Group waiting: "billing"
-Cause: the producer has left its transaction open.
-Broker aborts it at: 1970-01-01 00:01:29 UTC, and its records are then lost.` + restoreAdvice})
+Group waiting: "billing"` + silentSince + `1970-01-01 00:00:29 UTC.
+Broker aborts it at: 1970-01-01 00:01:29 UTC` + lost + silentAdvice})
 	s.says(40, "NearTimeout", x.labels(), map[string]string{
 		"summary": `Transaction "checkout-3" on prod is nearing its timeout`, "held_partitions": "210", "description": `Owner: "checkout", id "checkout-3"
-Broker aborts it at: 1970-01-01 00:01:29 UTC, and its records are then lost, on orders-0 among any others.` + nearTimeoutAdvice})
+It is open on orders-0 among any others, and its producer has been silent since 1970-01-01 00:01:00 UTC.
+Broker aborts it at: 1970-01-01 00:01:29 UTC` + lost + nearTimeoutAdvice})
 	s.says(45, "StuckConfirmed", h.labels(), map[string]string{
 		"summary": "A producer that no longer writes holds orders-0 on prod, and records pile up behind it"})
 	s.check()
@@ -68,8 +68,8 @@ func TestSlowScrapesAndEvaluations(t *testing.T) {
 	a.lists(x, span{0, 240})
 	a.show("partition_gap_offsets", span{0, 240}, growing(10), h.place()...)
 	s.fires("Late", h.labels(), span{30, 270})
-	s.fires("PartitionStalled", h.labels(), span{30, 270})
-	s.fires("StuckConfirmed", h.labels(), span{60, 240})
+	s.fires("PartitionStalled", h.labels(), span{150, 270})
+	s.fires("StuckConfirmed", h.labels(), span{180, 240})
 	s.fires("NearTimeout", x.labels(), span{150, 240})
 	s.check()
 }
@@ -103,6 +103,71 @@ func TestWhatIsLate(t *testing.T) {
 				s.fires("Late", h.labels(), span{0, 0})
 			}
 		}
+	}
+	s.check()
+}
+
+func TestWhatPages(t *testing.T) {
+	s := newScenario(t, 0)
+	s.alertnames = "PartitionStalled"
+	a := s.exporter("a", "all")
+	for name, c := range map[string]struct {
+		held, pause, timeout, learnedFrom float64
+		pages                             bool
+	}{
+		"at 30 s":                        {30, 20, 50, 30, false},
+		"over 30 s":                      {30.001, 20, 50, 0, true},
+		"at half its timeout":            {150, 100, 300, 29, false},
+		"past half its timeout":          {150.001, 100, 300, 29, true},
+		"past half the stand-in":         {30.001, 20, 0, 0, true},
+		"established, at a tenth":        {90, 80, 900, 30, false},
+		"established, past a tenth":      {90.001, 80, 900, 30, true},
+		"not yet established":            {90.001, 80, 900, 29, false},
+		"established but still writing":  {450, 0, 900, 30, false},
+		"writing, overdue and past half": {450.001, 0, 900, 3, true},
+		"writing, past half, not late":   {450.001, 0, 900, 2, false},
+	} {
+		h := hold{topic: name, application: name, held: constant(c.held), pause: constant(c.pause), timeout: c.timeout}
+		if c.learnedFrom > 0 {
+			a.knows(h, usual{10, 0, c.learnedFrom}, always)
+		}
+		if a.holds(h, span{0, 0}); c.pages {
+			s.fires("PartitionStalled", h.labels(), span{0, 0})
+		}
+	}
+	s.check()
+}
+
+func TestAProvenOrProbableHangIsLateWhateverIsUsual(t *testing.T) {
+	s := newScenario(t, 5)
+	s.alertnames = "Late"
+	a := s.exporter("a", "all")
+	a.knows(hang, usual{600, 600, 30}, always)
+	a.holds(hang, span{0, forever})
+	s.fires("Late", hang.labels(), span{5, 5})
+	writing := hold{partition: "1", cause: "unknown", held: growing(900), pause: constant(0)}
+	a.holds(writing, span{0, forever})
+	a.flag("partition_probably_hanging", span{5, 5}, writing.place()...)
+	s.fires("Late", writing.labels(), span{5, 5})
+	s.check()
+}
+
+func TestARaisedLateSecondsDelaysEveryWayOfBeingLate(t *testing.T) {
+	s := newScenario(t, 5)
+	s.alertnames = "Late"
+	s.settings = `
+- record: kafka_txn:topic_threshold
+  labels: {name: late_seconds, topic: orders}
+  expr: vector(55)`
+	a := s.exporter("a", "all")
+	for name, c := range map[string]struct {
+		usual
+		pause float64
+	}{"stopped": {usual{100, 0, 1}, 10}, "overdue": {usual{1, 0, 3}, 0}, "expiring": {usual{40, 40, 3}, 40}} {
+		h := hold{partition: name, application: name, held: steps(54.999, 55), pause: constant(c.pause), timeout: 60}
+		a.knows(h, c.usual, always)
+		a.holds(h, span{0, 5})
+		s.fires("Late", h.labels(), span{5, 5})
 	}
 	s.check()
 }
@@ -153,26 +218,7 @@ func TestAClockThatIsOffCountsForNothing(t *testing.T) {
 	h.held, h.verified = growing(600), growing(0)
 	a.holds(h, span{0, forever})
 	a.lists(h.transaction(), span{0, forever})
-	s.fires("Late", h.labels(), span{10, forever})
-	s.check()
-}
-
-func TestTheUsualIsRememberedByPartitionOrElseByTopic(t *testing.T) {
-	s := newScenario(t, 25)
-	s.alertnames = "Late"
-	old, young := s.exporter("old", "all"), s.exporter("young", "other filters")
-	old.absent, young.absent = []span{{10, forever}}, []span{{s.start(), 10}}
-	own := hold{held: steps(35, 35.001)}
-	sibling := hold{partition: "1", held: steps(60, 65, 65.001)}
-	stranger := hold{topic: "new", held: growing(6)}
-	old.show("partition_usual_gap_duration_seconds", span{0, 0}, constant(20), own.place()...)
-	old.show("topic_usual_gap_duration_seconds", span{0, 0}, constant(40), "topic", "orders")
-	for _, h := range []hold{own, sibling, stranger} {
-		young.holds(h, span{15, forever})
-	}
-	s.fires("Late", own.labels(), span{20, forever})
-	s.fires("Late", sibling.labels(), span{25, forever})
-	s.fires("Late", stranger.labels(), span{15, forever})
+	s.fires("Late", h.labels(), span{5, forever})
 	s.check()
 }
 
@@ -200,13 +246,13 @@ func TestALongTimeoutThatIsLearnedLateStopsThePage(t *testing.T) {
 }
 
 func TestTheNextBlockerIsJudgedByItself(t *testing.T) {
-	for name, usual := range map[string]float64{"healthy": 100, "dead": 1} {
+	for name, seconds := range map[string]float64{"healthy": 100, "dead": 1} {
 		t.Run(name, func(t *testing.T) {
 			s := newScenario(t, 105)
 			s.lateResults = true
 			a := s.exporter("a", "all")
 			next := hold{id: "clicks-1-7", application: "clicks", offset: constant(150), held: growing(35), timeout: 300}
-			a.show("partition_usual_gap_duration_seconds", span{60, forever}, constant(usual), next.place()...)
+			a.knows(next, usual{seconds, seconds, 30}, always)
 			a.holds(crashed, span{0, 55})
 			a.holds(next, span{60, forever})
 			s.fires("Late", crashed.labels(), span{5, 80})

@@ -3,6 +3,7 @@ package alerts_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -119,7 +120,7 @@ func TestEveryAlertIsTestedAndDocumented(t *testing.T) {
 	}
 }
 
-func TestOnlyAHangOffersAnAbort(t *testing.T) {
+func TestOnlyAHangOrAnOverdueTransactionOffersAnAbort(t *testing.T) {
 	var offering []string
 	for _, r := range alertRules(t) {
 		for name, text := range r.Annotations {
@@ -128,10 +129,11 @@ func TestOnlyAHangOffersAnAbort(t *testing.T) {
 			}
 		}
 	}
-	assert.Equal(t, []string{"KafkaTxnHanging commands"}, offering)
+	assert.Equal(t, []string{"KafkaTxnHanging commands", "KafkaTxnCoordinatorStuck description"}, offering)
 
 	for _, path := range proctest.Glob(t, proctest.RepoPath("docs/runbooks/*.md")) {
-		assert.Equal(t, filepath.Base(path) == "KafkaTxnHanging.md", strings.Contains(read(t, path), " abort --"), path)
+		assert.Equal(t, slices.Contains([]string{"KafkaTxnHanging.md", "KafkaTxnCoordinatorStuck.md"}, filepath.Base(path)),
+			strings.Contains(read(t, path), " abort --"), path)
 	}
 }
 
@@ -145,6 +147,9 @@ func TestDefaultsMatchTheExporter(t *testing.T) {
 			defaults[r.Labels["name"]] = value
 		}
 	}
+	late := rules(t)[slices.IndexFunc(rules(t), func(r rule) bool { return r.Record == "kafka_txn:late" })].Expr
+	assert.Contains(t, late, fmt.Sprint("kafka_txn:usual_transactions >= ", diagnosis.KnownAfter, ")"))
+	assert.Contains(t, late, fmt.Sprint("timeout_seconds >= ", diagnosis.ExpiringShare, "\n"))
 	assert.Subset(t, defaults, map[string]float64{
 		"late_seconds":             diagnosis.LateAfter.Seconds(),
 		"late_timeout_share":       diagnosis.LateTimeoutShare,

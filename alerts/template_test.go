@@ -45,6 +45,12 @@ func TestOneAlertIsShownInFull(t *testing.T) {
 	assert.Equal(t, "Resolved: The summary", text)
 }
 
+func TestATimeoutIsNeverCalledResolved(t *testing.T) {
+	title, text := render(t, "resolved", page(t, "TimedOut", crashed, ""))
+	assert.Equal(t, `[NOT REPEATED] "checkout" on prod: KafkaTxnTimedOut`, title)
+	assert.Equal(t, "Not repeated, and not undone: The summary", text)
+}
+
 func TestTitlesWithNoApplication(t *testing.T) {
 	title, _ := render(t, "firing", page(t, "Hanging", hang, ""), page(t, "PartitionStalled", hang, ""))
 	assert.Equal(t, "[CRITICAL] orders on prod", title)
@@ -69,8 +75,8 @@ func TestNamesThatClientsChooseStayText(t *testing.T) {
 	const name = "a\"b'c\\\n{{ .x }} %s $(echo x) `echo x` <!channel> &amp;"
 	quoted := strconv.Quote(name)
 	s := newScenario(t, 0)
-	s.alertnames = "Late|NearTimeout|CoordinatorStuck|GroupBlocked|GroupReadsUncommitted"
-	a, h := s.exporter("a", "all"), hold{id: name, application: name, held: growing(80), timeout: 60}
+	s.alertnames = "Late|NearTimeout|CoordinatorStuck|NeverCommits|TimedOut|UnsafeConfig|GroupBlocked|GroupReadsUncommitted"
+	a, h := s.exporter("a", "all"), hold{id: name, application: name, held: growing(80), pause: constant(10), timeout: 60}
 	x, group := h.transaction(), labels{"consumergroup", name}
 	a.holds(h, span{0, 0})
 	a.lists(x, span{0, 0})
@@ -78,20 +84,32 @@ func TestNamesThatClientsChooseStayText(t *testing.T) {
 	a.show(unstable, span{0, 0}, constant(90), group...)
 	a.flag(dirtyReader, span{0, 0}, group.with("topic", "orders")...)
 
+	application, setting := labels{"application", name}, labels{"application", name, "setting", "transaction.timeout.ms"}
+	a.show("application_failure_streak", span{0, 0}, constant(3), application...)
+	a.show(recentTimeout, span{0, 0}, constant(25), application.with("topic", "orders")...)
+	a.flag("unsafe_setting_info", span{0, 0}, setting...)
+
 	var alerts []alert
 	expect := func(alertname string, own labels, annotations map[string]string) {
 		s.fires(alertname, own, span{0, 0})
 		alerts = append(alerts, s.says(0, alertname, own, annotations))
 	}
-	owner, deadline := "Owner: "+quoted+", id "+quoted, "\nBroker aborts it at: 1970-01-01 00:00:10 UTC, and its records are then lost"
+	owner, deadline := "Owner: "+quoted+", id "+quoted, "1970-01-01 00:00:20 UTC.\nThe broker should have aborted it at 1970-01-01 00:00:10 UTC."
 	expect("Late", h.labels(), map[string]string{"summary": lateSummary, "held_partitions": "1", "description": owner + `, producer 7, from offset 100
 It holds 1 partition.
 Held since: 1969-12-31 23:59:10 UTC
-Group waiting: ` + quoted + "\nCause: the producer has left its transaction open." + deadline + "." + restoreAdvice})
+Group waiting: ` + quoted + silentSince + deadline + "\nNext: follow KafkaTxnCoordinatorStuck." + listAdvice})
 	expect("NearTimeout", x.labels(), map[string]string{"summary": "Transaction " + quoted + " on prod is nearing its timeout", "held_partitions": "1",
-		"description": owner + deadline + ", on orders-0 among any others." + nearTimeoutAdvice})
+		"description": owner + "\nIt is open on orders-0 among any others, and its producer has been silent since " + deadline +
+			"\nNext: follow the runbook of KafkaTxnCoordinatorStuck."})
 	expect("CoordinatorStuck", x.labels(), map[string]string{"summary": "The coordinator cannot end transaction " + quoted + " on prod", "held_partitions": "1",
-		"description": owner + "\nIt is in Ongoing, on orders-0 among any others. No timeout ends it until the coordinator can write again." + stuckAdvice})
+		"description": owner + "\nIt is in Ongoing, on orders-0 among any others. No timeout ends it until the coordinator can write again." + overdueAdvice})
+	expect("NeverCommits", application, map[string]string{"summary": "Application " + quoted + " on prod never commits",
+		"description": neverCommits + timesOutAdvice})
+	expect("TimedOut", application.with("topic", "orders"), map[string]string{"summary": "A transaction of " + quoted + " timed out at orders on prod",
+		"description": abortedBy("00:00:25") + "check that the producer writes them again." + ifRunning})
+	expect("UnsafeConfig", setting, map[string]string{"summary": "transaction.timeout.ms of " + quoted + " endangers transactions on prod",
+		"description": "Its transactions usually take over half of their timeout, so a slow one is aborted. Raise it, or commit sooner."})
 	expect("GroupBlocked", group, map[string]string{"summary": "Consumers of group " + quoted + " on prod cannot start"})
 	expect("GroupReadsUncommitted", group.with("topic", "orders"), map[string]string{"summary": "Group " + quoted + " reads uncommitted records of orders on prod"})
 	s.check()
@@ -136,9 +154,8 @@ func TestLinks(t *testing.T) {
 	late := s.says(0, "Late", h.labels(), link("Late", "var-application="+url.QueryEscape(h.application)+"&", map[string]string{
 		"summary": lateSummary, "held_partitions": "1", "description": `Owner: "a&b <c>", id "a&b <c>-1", producer 7, from offset 100
 It holds 1 partition.
-Held since: 1970-01-01 00:00:24 UTC
-Cause: the producer has left its transaction open.
-Broker aborts it at: 1970-01-01 00:01:24 UTC, and its records are then lost.` + restoreAdvice}))
+Held since: 1970-01-01 00:00:24 UTC` + silentSince + `1970-01-01 00:00:24 UTC.
+Broker aborts it at: 1970-01-01 00:01:24 UTC` + lost + silentAdvice}))
 	s.check()
 
 	_, text := render(t, "firing", late)

@@ -88,7 +88,8 @@ groups:
                 kafka_txn_partition_blocker_held_seconds - on (job, cluster, instance) group_left () kafka_txn_scrape_interval_seconds
                 > on (job, cluster, instance, topic, partition, application) kafka_txn:usual_seconds
 
-              or kafka_txn_partition_blocker_info{cause="hanging"}
+              # A hang, proven or probable.
+              or kafka_txn_partition_blocker_info{cause="hanging"} or kafka_txn_partition_probably_hanging
             )
             # No transaction is at fault for replication, and a replica that does not know the cause gives way to one that does.
             unless on (job, cluster, instance, topic, partition) (
@@ -113,6 +114,18 @@ groups:
           summary: A hanging transaction blocks {{ $labels.topic }}-{{ $labels.partition }} on {{ or $labels.cluster $labels.job }}
           # It reads one exporter that shows this very hold. Sorting puts those last that do not know the cause.
           description: &hold |-
+            {{ if lt $value 0.0 -}}
+            {{ range printf "topk(1, kafka_txn_transaction_behind_pause_seconds and on (job, cluster, transactional_id) kafka_txn_transaction_info{job=%q,cluster=%q,topic=%q,partition=%q,application=%q})" $labels.job $labels.cluster $labels.topic $labels.partition $labels.application | query -}}
+            {{ $it := printf "job=%q,cluster=%q,instance=%q,transactional_id=%q" .Labels.job .Labels.cluster .Labels.instance .Labels.transactional_id -}}
+            Owner: {{ with $labels.application }}{{ printf "%q" . }}, id {{ end }}{{ printf "%q" .Labels.transactional_id }}
+            {{ range printf "round(timestamp(kafka_txn_transaction_behind_pause_seconds{%s}) - kafka_txn_transaction_behind_pause_seconds{%[1]s})" $it | query -}}
+            Its producer has been silent since {{ humanizeTimestamp .Value | reReplaceAll ` \+0000` "" }}.{{ end }}
+            {{ range printf "kafka_txn_transaction_deadline_timestamp_seconds{%s}" $it | query }}Broker aborts it at: {{ humanizeTimestamp .Value | reReplaceAll ` \+0000` "" }}.{{ end }}
+            {{ end -}}
+            It is behind another transaction, and will stop consumers when that one ends.
+            Next: check that the application is running.
+            All that is open now: kafka_txn_exporter list
+            {{- else -}}
             {{ $here := printf "job=%q,cluster=%q,topic=%q,partition=%q" $labels.job $labels.cluster $labels.topic $labels.partition -}}
             {{ with printf "kafka_txn_partition_blocker_info{%s} unless on (instance) kafka_txn_partition_last_stable_offset{%[1]s} != %.0f" $here $value | query -}}
             {{ $b := (sortByLabel "cause" . | first).Labels }}{{ $here = printf "%s,instance=%q" $here $b.instance -}}
@@ -178,7 +191,7 @@ groups:
             {{- else -}}
             {{ with $labels.application }}Owner: {{ printf "%q" . }}
             {{ end }}No exporter shows this hold now. The alert stands until it is seen to be over.
-            {{- end }}
+            {{- end }}{{ end }}
           # For the notification's title.
           held_partitions: &held_partitions >-
             {{ with $labels.application }}{{ range printf "sum(max by (topic) (kafka_txn_application_held_partitions{job=%q,cluster=%q,application=%q}))" $labels.job $labels.cluster . | query }}
@@ -209,6 +222,24 @@ groups:
               kafka_txn:standing{finding="late"}
             or on (job, cluster, topic, partition)
               kafka_txn:late >= 0
+            # Stopped, but behind another transaction. It has no offset to stand on, and gives way to its application's late holds.
+            or -1 * kafka_txn_transaction_info
+              and on (job, cluster, instance, transactional_id) (
+                kafka_txn_transaction_info * ignoring (state, topic, partition) group_left () kafka_txn_transaction_verified_age_seconds
+                  >= on (topic, application) group_left () kafka_txn:threshold{name="late_seconds"}
+                and kafka_txn_transaction_info * ignoring (state, topic, partition) group_left () (
+                    (kafka_txn_transaction_behind_pause_seconds + on (job, cluster, instance) group_left () kafka_txn_scrape_interval_seconds)
+                    / kafka_txn_transaction_timeout_seconds
+                  ) >= on (topic, application) group_left () kafka_txn:threshold{name="late_timeout_share"}
+                and on (job, cluster, instance, topic, partition, application) (
+                    kafka_txn:usual_pause_seconds == 0
+                  or kafka_txn_transaction_info * ignoring (state, topic, partition) group_left ()
+                      (kafka_txn_transaction_behind_pause_seconds - on (job, cluster, instance) group_left () kafka_txn_scrape_interval_seconds)
+                    / on (topic, application) group_left () kafka_txn:threshold{name="usual_factor"}
+                    > on (job, cluster, instance, topic, partition, application) group_left () kafka_txn:usual_pause_seconds
+                )
+              )
+              unless on (job, cluster, application) kafka_txn:late{application!=""} >= 0
           )
         keep_firing_for: 25s
         labels: {severity: warning}
@@ -349,6 +380,8 @@ groups:
                   )
                 )
               )
+              # A hang has paged already.
+              unless on (job, cluster, topic, partition) kafka_txn:finding{finding="hanging"}
               # So that an incident makes one page, one that is completing waits for KafkaTxnCoordinatorStuck, and one past its timeout is left to it.
               unless on (job, cluster, instance, topic, partition) (
                   kafka_txn_partition_blocker_info{cause="completing"}
