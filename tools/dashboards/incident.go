@@ -39,7 +39,7 @@ func coverageRow() row {
 	}}
 }
 
-const holdAlerts = `alertname=~"KafkaTxn(Late|PartitionStalled|Hanging|CoordinatorStuck|NearTimeout)"`
+const holdAlerts = `alertname=~"KafkaTxn(Late|PartitionStalled|Hanging|CoordinatorStuck|NearTimeout|NeverCommits|TimedOut)"`
 
 func findingsRow() row {
 	ofBlockers := func(metric string, matchers ...string) string {
@@ -57,22 +57,44 @@ func findingsRow() row {
 	nearestTimeout := func(metric string) string {
 		return worst(10, byTransaction, once(byTransaction, ofClusters(metric)), ofClusters("kafka_txn_transaction_timeout_ratio", chosenApplication))
 	}
+	ofApplications := func(name string) string { return once(byApplication, applicationSeries(name)) }
+	worstApplications := func(name string) string {
+		return worst(20, byApplication, ofApplications(name), applicationSeries(name))
+	}
 	held := once(byTopic+", application", ofTopics("kafka_txn_application_held_partitions", chosenApplication))
 	return row{"Findings", []panel{
 		{
-			list, "Applications", "Who holds partitions now. A healthy job holds some between commits. The row with no application is for notable holds with no known owner.",
+			list, "Applications", "What each application holds and has open now. A healthy job holds partitions between commits. The columns from Open on cover all topics. The row with no application is for notable holds with no known owner.",
 			verbatim, 24, []query{
 				{"Longest notable hold", once(byApplication, ofBlockers("kafka_txn_partition_gap_duration_seconds")), seconds},
 				{"Partitions held", aggregate("sum", byApplication, held), count},
 				{"Broker aborts in", timeLeft(aggregate("min", byApplication, fromLeads(ofBlockers(deadline, ongoing)))), seconds},
-				{"Alerts firing", aggregate("count", byApplication, firing(`topic=~"$topic"`, chosenApplication, holdAlerts)), count},
+				{"Alerts firing", aggregate("count", byApplication, firing(orNoTopic, chosenApplication, holdAlerts)), count},
+				{"Open", ofApplications("open_transactions"), count},
+				{"Oldest", ofApplications("oldest_age_seconds"), seconds},
+				{"Usual", ofApplications("usual_duration_seconds"), seconds},
+				{"Timeout used", ofApplications("timeout_ratio"), share},
+				{"Since own end", ofApplications("since_own_end_seconds"), seconds},
+				{"Failures in a row", ofApplications("failure_streak"), count},
 			},
 		},
 		{
-			list, "Notable holds", "Partitions held by a hang, past half of a timeout, or for longer than is usual there. Only cause hanging may be aborted by hand.",
+			lines, "Failures in a row", "Transactions that ended in a timeout, an abort or a restart since the last commit, for the 20 worst applications. Three raise KafkaTxnNeverCommits.",
+			count, 12, []query{{name: applicationName, expr: worstApplications("failure_streak")}},
+		},
+		{
+			lines, "Timeouts and restarts", "Since the exporter started, for the 20 worst applications. A step in the timeouts is a KafkaTxnTimedOut, except for Kafka Streams.",
+			count, 12, []query{
+				{name: applicationName + " timeouts", expr: worstApplications("timeouts_total")},
+				{name: applicationName + " restarts", expr: worstApplications("restarts_total")},
+			},
+		},
+		{
+			list, "Notable holds", "Partitions held by a hang, past half of a timeout, or held or silent for longer than is usual. Follow a runbook before you abort any by hand.",
 			verbatim, 24, []query{
 				{"Held", blockerColumn("kafka_txn_partition_gap_duration_seconds"), seconds},
 				{"Usual", blockerColumn("kafka_txn_partition_usual_gap_duration_seconds"), seconds},
+				{"Silent for", blockerColumn("kafka_txn_partition_blocker_pause_seconds"), seconds},
 				{"Broker aborts in", timeLeft(blockerColumn(deadline, ongoing)), seconds},
 				{"Offsets withheld", blockerColumn("kafka_txn_partition_gap_offsets"), exact},
 			},
@@ -185,8 +207,8 @@ func replicasRow() row {
 			verbatim, 12, []query{{expr: once(byFollower, ofTopics("kafka_txn_partition_replica_unreadable"))}},
 		},
 		{
-			list, "Unsafe settings", "Settings that endanger transactions. One with no topic is the cluster's.",
-			verbatim, 12, []query{{expr: aggregate("group", byTopic+", setting", ofClusters("kafka_txn_unsafe_setting_info", orNoTopic))}},
+			list, "Unsafe settings", "Settings that endanger transactions. One with no topic or application is the cluster's.",
+			verbatim, 12, []query{{expr: aggregate("group", byTopic+", application, setting", ofClusters("kafka_txn_unsafe_setting_info", orNoTopic))}},
 		},
 	}}
 }

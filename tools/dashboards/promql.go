@@ -18,10 +18,11 @@ const (
 
 // Legends for those label sets.
 const (
-	clusterName   = "{{job}} {{cluster}}"
-	topicName     = "{{cluster}} {{topic}}"
-	partitionName = topicName + "-{{partition}}"
-	groupName     = "{{cluster}} {{consumergroup}} on {{topic}}"
+	clusterName     = "{{job}} {{cluster}}"
+	topicName       = "{{cluster}} {{topic}}"
+	partitionName   = topicName + "-{{partition}}"
+	applicationName = "{{cluster}} {{application}}"
+	groupName       = "{{cluster}} {{consumergroup}} on {{topic}}"
 )
 
 // ofClusters selects a metric in the chosen jobs and clusters.
@@ -39,6 +40,11 @@ const orNoTopic = `topic=~"$topic|"`
 
 // chosenApplication narrows series that name an owner to the chosen applications.
 const chosenApplication = `application=~"$application"`
+
+// applicationSeries selects one of the series that each active application has.
+func applicationSeries(name string) string {
+	return ofClusters("kafka_txn_application_"+name, chosenApplication)
+}
 
 // orNoApplication also keeps the series that name none.
 const orNoApplication = `application=~"$application|"`

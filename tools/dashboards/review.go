@@ -83,6 +83,16 @@ func worstRow() row {
 			},
 		},
 		{
+			list, "Applications at risk", "Ranked by transactions that the broker aborted at their timeout, on any topic. One that uses over half of its timeout is next.",
+			verbatim, 24, []query{
+				{"Timeouts", total(byApplication, applicationSeries("timeouts_total"), "$__range"), count},
+				{"Restarts", total(byApplication, applicationSeries("restarts_total"), "$__range"), count},
+				{"Most failures in a row", peak(byApplication, applicationSeries("failure_streak")), count},
+				{"Timeout used", peak(byApplication, applicationSeries("timeout_ratio")), share},
+				{"Usual duration", peak(byApplication, applicationSeries("usual_duration_seconds")), seconds},
+			},
+		},
+		{
 			list, "Most time held", "The ten topics whose ended late holds lasted longest, added up over partitions.",
 			verbatim, 8, []query{{"Held", top(10, total(byTopic, ofTopics("kafka_txn_late_hold_duration_seconds_sum"), "$__range")+" > 0"), seconds}},
 		},
@@ -117,7 +127,7 @@ func risksRow() row {
 		},
 		{
 			list, "Unsafe settings seen", "Settings that endangered transactions at some time in the range.",
-			verbatim, 12, []query{{expr: peak(byTopic+", setting", ofClusters("kafka_txn_unsafe_setting_info", orNoTopic))}},
+			verbatim, 12, []query{{expr: peak(byTopic+", application, setting", ofClusters("kafka_txn_unsafe_setting_info", orNoTopic))}},
 		},
 	}}
 }
