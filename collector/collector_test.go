@@ -73,7 +73,8 @@ func TestEverything(t *testing.T) {
 		Transactions: []diagnosis.Transaction{{
 			ID: "writer-0", Application: "writer", Client: diagnosis.Flink, StatePartition: some[int32](3), State: snapshot.PrepareCommit, Deadline: deadline,
 			Seen: true, Watched: true, Notable: true, Detail: diagnosis.Detailed, Anchor: some(first),
-			Age: 45 * time.Second, Verified: 40 * time.Second, Timeout: time.Minute, Idle: some(30 * time.Second), Completing: some(25 * time.Second),
+			Age: 45 * time.Second, Verified: 40 * time.Second, Timeout: time.Minute,
+			BehindPause: some(30 * time.Second), Idle: some(30 * time.Second), Completing: some(25 * time.Second),
 		}, {
 			ID: "routine", State: snapshot.Ongoing, Seen: true, Watched: true,
 		}},

@@ -29,6 +29,7 @@ var (
 	clientInfo      = transactionGauge("client_info", "The framework that the id shows.", "client")
 	timeoutRatio    = transactionGauge("timeout_ratio", "Age divided by timeout.")
 	idle            = transactionGauge("idle_seconds", "Time since the transaction was last seen to write.")
+	behindPause     = transactionGauge("behind_pause_seconds", "Present while the transaction is silent behind another blocker: for how long.")
 	completing      = transactionGauge("completing_seconds", "Time since the transaction was first seen in a Prepare state.")
 )
 
@@ -77,6 +78,7 @@ func detailTransaction(emit emitter, txn diagnosis.Transaction) {
 	emit(deadline, float64(txn.Deadline.Unix()), id, application)
 	emit(timeoutRatio, ratio(txn.Ratio()), id, application)
 	emit.durationIfKnown(idle, txn.Idle, id, application)
+	emit.durationIfKnown(behindPause, txn.BehindPause, id, application)
 	emit.durationIfKnown(completing, txn.Completing, id, application)
 	emit.presentIf(txn.Client != "", clientInfo, id, application, string(txn.Client))
 	var partition string

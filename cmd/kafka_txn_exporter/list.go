@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,6 +9,8 @@ import (
 	"io"
 	"slices"
 	"time"
+
+	"github.com/go-kit/log"
 
 	"kafka_txn_exporter/internal/config"
 	"kafka_txn_exporter/internal/diagnosis"
@@ -22,14 +25,17 @@ const (
 )
 
 // list prints the open transactions, and says on warnings what it could not see.
-func list(ctx context.Context, cluster *engine.Engine, opts config.ListOptions, out, warnings io.Writer) error {
+func list(ctx context.Context, of engine.Options, opts config.ListOptions, out, warnings io.Writer) error {
+	cluster := engine.New(of, log.NewNopLogger())
 	var earlier, report *diagnosis.Report
 	for n := range listCollections {
-		if n > 0 {
-			time.Sleep(listPause)
+		select {
+		case <-time.After(time.Duration(min(n, 1)) * listPause):
+		case <-ctx.Done():
+			return ctx.Err()
 		}
 		latest, err := cluster.Report(ctx, engine.Scrape{})
-		if err = errors.Join(ctx.Err(), err); err != nil {
+		if err = cmp.Or(ctx.Err(), err); err != nil {
 			return err
 		}
 		if earlier, report = report, latest; !report.Coverage.Reached {
@@ -51,8 +57,11 @@ func list(ctx context.Context, cluster *engine.Engine, opts config.ListOptions, 
 		return errors.New("cannot reach the cluster")
 	}
 
-	rows := slices.DeleteFunc(rowsOf(earlier, report), func(r *row) bool { return !r.matches(opts) })
-	complete := !slices.ContainsFunc(report.Coverage.Problems, stopsMainJob)
+	rows := slices.DeleteFunc(rowsOf(earlier, report, of.Diagnosis.ApplicationPatterns), func(r *row) bool { return !r.matches(opts) })
+	// Without the producers, a hang cannot be told from a transaction behind it.
+	complete := !slices.ContainsFunc(report.Coverage.Problems, func(p snapshot.Problem) bool {
+		return stopsMainJob(p) || p.Collector == snapshot.CollectProducers && len(report.Holds) > 0
+	})
 	var err error
 	if opts.JSON {
 		encoder := json.NewEncoder(out)

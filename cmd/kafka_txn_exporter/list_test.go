@@ -8,7 +8,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/go-kit/log"
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -25,7 +24,7 @@ func listScripted(t *testing.T, cluster *scripttest.Cluster) (string, error) {
 	var out strings.Builder
 	opts := engine.Options{Probe: cluster.ProbeOptions(), Diagnosis: diagnosis.Options{DetailLimit: 1}, Timeout: 10 * time.Second}
 	all := regexp.MustCompile("")
-	err := list(t.Context(), engine.New(opts, log.NewNopLogger()), config.ListOptions{Application: all, Topic: all}, &out, &out)
+	err := list(t.Context(), opts, config.ListOptions{Application: all, Topic: all}, &out, &out)
 	return out.String(), err
 }
 
@@ -73,6 +72,13 @@ func TestAListThatCouldNotSeeFails(t *testing.T) {
 		out, err := listScripted(t, cluster)
 		require.ErrorContains(t, err, "incomplete")
 		require.Contains(t, out, "Cannot see transactions: connection refused")
+
+		cluster.BeforeRequest, cluster.ProducersHidden = nil, true
+		cluster.Write(99, 0)
+		cluster.Register("behind-a-hang", 1, time.Minute)
+		cluster.Open("behind-a-hang", 0)
+		_, err = listScripted(t, cluster)
+		require.ErrorContains(t, err, "incomplete")
 	})
 	out, err := runOnce(t, "list", "--kafka.server="+proctest.FreeAddr(t))
 	require.Error(t, err)

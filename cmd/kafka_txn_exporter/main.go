@@ -32,7 +32,7 @@ func run(args []string) error {
 	case config.Check:
 		return check(ctx, engine.New(cfg.Cluster, log.NewNopLogger()), os.Stdout)
 	case config.List:
-		return list(ctx, engine.New(cfg.Cluster, log.NewNopLogger()), cfg.List, os.Stdout, os.Stderr)
+		return list(ctx, cfg.Cluster, cfg.List, os.Stdout, os.Stderr)
 	default:
 		return serve(ctx, cfg)
 	}

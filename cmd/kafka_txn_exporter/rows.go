@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"time"
 
@@ -48,7 +49,7 @@ func (r *row) matches(opts config.ListOptions) bool {
 func seconds(d time.Duration) float64 { return d.Round(time.Millisecond).Seconds() }
 
 // rowsOf has a row for each transaction that a coordinator shows, and for each that only partitions do. The worst comes first.
-func rowsOf(earlier, report *diagnosis.Report) []*row {
+func rowsOf(earlier, report *diagnosis.Report, patterns []*regexp.Regexp) []*row {
 	byID := make(map[string]*row, len(report.Transactions))
 	for _, txn := range report.Transactions {
 		if txn.Watched {
@@ -73,6 +74,7 @@ func rowsOf(earlier, report *diagnosis.Report) []*row {
 
 	rows := slices.AppendSeq(slices.AppendSeq([]*row{}, maps.Values(byID)), maps.Values(unexplained))
 	for _, r := range rows {
+		r.Application = diagnosis.ApplicationOf(r.TransactionalID, patterns) // The report's labels have a cap.
 		slices.SortFunc(r.Partitions, comparePositions)
 		r.WaitingGroups = slices.Compact(slices.Sorted(slices.Values(r.WaitingGroups)))
 	}
@@ -92,7 +94,7 @@ func comparePositions(a, b position) int {
 
 func rowOfTransaction(txn diagnosis.Transaction) *row {
 	r := &row{
-		Application: txn.Application, TransactionalID: txn.ID, ProducerID: &txn.ProducerID, Cause: diagnosis.Ongoing,
+		TransactionalID: txn.ID, ProducerID: &txn.ProducerID, Cause: diagnosis.Ongoing,
 		Age: seconds(txn.Age), Deadline: txn.Deadline.UTC().Truncate(time.Second), Partitions: []position{}, timeoutUsed: txn.Ratio(),
 	}
 	if txn.State.Completing() {
@@ -154,7 +156,7 @@ func (u unexplainedRows) addBlocker(hold *diagnosis.Hold) {
 		key.producerID, key.topic = diagnosis.Maybe[int64]{Value: producer.Value.ID, Known: true}, ""
 	}
 	r := u.row(key)
-	r.Application, r.TransactionalID, r.NotProven = hold.Blocker.Application, hold.Blocker.TransactionalID, hold.Doubt
+	r.TransactionalID, r.NotProven = hold.Blocker.TransactionalID, hold.Doubt
 	r.Age = max(r.Age, seconds(hold.Duration))
 	if key.producerID.Known && !hold.WritesHidden {
 		r.Pause = new(seconds(hold.Pause.Value))

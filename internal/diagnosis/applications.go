@@ -23,6 +23,7 @@ type application struct {
 	ownEndAt, restartedAt, failedAt time.Time
 	failedID                        string // followed while the streak lasts, because a short commit is never seen open
 	keepsEpoch                      bool   // so it does not use transactions version 2
+	keepsID                         bool   // from one transaction to the next, so it is not Flink
 
 	silent bool // in this collection
 }
@@ -36,7 +37,7 @@ type applications struct {
 
 // applicationFor takes in the id of a new transaction. It is nil for none.
 func (d *Diagnoser) applicationFor(id string) *application {
-	name, all := applicationOf(id, d.ApplicationPatterns), &d.applications
+	name, all := ApplicationOf(id, d.ApplicationPatterns), &d.applications
 	app := all.regular[name]
 	switch {
 	case app != nil:

@@ -30,12 +30,12 @@ func TestApplicationOf(t *testing.T) {
 		"":                        {someUUID, someUUID + "-0", "12345", "3-1077", "01ARZ3NDEKTSV4RRFFQ69G5FAV", "", "-"},
 	} {
 		for _, id := range ids {
-			require.Equal(t, want, applicationOf(id, nil), id)
+			require.Equal(t, want, ApplicationOf(id, nil), id)
 		}
 	}
 	patterns := []*regexp.Regexp{regexp.MustCompile(`^etl-(\w+)`), regexp.MustCompile(`^(etl)`)}
 	for id, want := range map[string]string{"etl-2024-0": "2024", "etl": "etl", "other-1": "other"} {
-		require.Equal(t, want, applicationOf(id, patterns))
+		require.Equal(t, want, ApplicationOf(id, patterns))
 	}
 }
 

@@ -1,6 +1,7 @@
 package diagnosis
 
 import (
+	"cmp"
 	"maps"
 	"time"
 
@@ -18,6 +19,8 @@ const (
 	endCommitted
 	// endWentOn: its producer began another. That it aborted first cannot be told from a commit.
 	endWentOn
+	// endReused: Flink registered the id again, too soon to tell a pooled id's commit from a restart.
+	endReused
 	endAborted
 	endTimedOut
 	endRestarted
@@ -44,12 +47,13 @@ func (d *Diagnoser) decided(txn *txnMemory, state snapshot.State, snap *snapshot
 		return endCommitted
 	}
 	// The broker looks for timeouts every 10 s, so a scrape can miss the transaction being overdue.
-	pastDeadline := !d.now.Before(d.verifiedStart(txn).Add(txn.Timeout))
-	if txn.overdue || pastDeadline && (txn.pause.Known || d.markedAfterTimeout(txn, snap)) {
+	if txn.overdue || d.pastDeadline(txn) && (txn.pause.Known || d.markedAfterTimeout(txn, snap)) {
 		return endTimedOut
 	}
 	return endAborted
 }
+
+func (d *Diagnoser) pastDeadline(txn *txnMemory) bool { return !d.now.Before(d.deadline(txn)) }
 
 // markedAfterTimeout reads the time of the abort from a marker, which a broker stamps.
 // The stamp counts only if it lies between the two collections.
@@ -57,31 +61,37 @@ func (d *Diagnoser) markedAfterTimeout(txn *txnMemory, snap *snapshot.Snapshot) 
 	producer, found := txn.producerOn(txn.anchor.Value, snap)
 	marked := time.UnixMilli(producer.Stamp)
 	return found && producer.StartOffset == snapshot.NotOpen &&
-		marked.After(txn.lastSeen) && marked.Before(d.now) && marked.Sub(d.verifiedStart(txn)) >= txn.Timeout
+		marked.After(txn.lastSeen) && marked.Before(d.now) && !marked.Before(d.deadline(txn))
 }
 
 // superseded is the ending of a transaction that was last seen Ongoing, and whose id has moved on to next.
 func (d *Diagnoser) superseded(txn *txnMemory, next *snapshot.Transaction, snap *snapshot.Snapshot) ending {
 	// Its producer's own commit or abort raises the epoch by one under version 2, and not at all before.
-	raised, byOwnEnd := next.Epoch-txn.Epoch, int16(1)
+	raised, app := next.Epoch-txn.Epoch, cmp.Or(txn.app, &application{})
 	if next.ProducerID != txn.ProducerID { // The epochs ran out.
-		raised = 1
-	} else if txn.app != nil {
-		if txn.app.keepsEpoch = txn.app.keepsEpoch && raised != 1 || raised == 0; txn.app.keepsEpoch {
-			byOwnEnd = 0
-		}
-	}
-	registeredAgain := next.State == snapshot.Empty || raised > byOwnEnd
-	switch {
-	case registeredAgain && txn.overdue:
-		return endTimedOut
-	// Flink registers a pooled id again after each commit, but not within a scrape of a transaction that has outlasted one.
-	case !registeredAgain, next.State.Commits(), d.observedAge(txn) < d.report.Interval:
 		return endWentOn
-	// Under version 2, a commit and a new producer raise the epoch as a restart does, and so do a few quick
-	// commits. But a crash leaves silence, and quick commits leave records. Flink does neither while healthy.
-	case byOwnEnd == 0, txn.client == Flink, txn.pause.Known && (next.State == snapshot.Empty || txn.onlyAMarkerBefore(next, snap)):
+	}
+	app.keepsEpoch = raised == 0 || app.keepsEpoch && raised != 1
+	if next.State != snapshot.Empty && raised <= 1 {
+		app.keepsID = true
+		return endWentOn
+	}
+
+	// A new instance has registered the id or, under version 2, the producer has made several quick commits.
+	// Flink makes none. For others, a crash leaves silence, and quick commits leave records.
+	flink, brief := txn.client == Flink && !app.keepsID, d.observedAge(txn) < d.report.Interval
+	silent := txn.pause.Known && txn.sight == writesSeen
+	switch {
+	case txn.overdue:
+		return endTimedOut
+	case flink && brief && !next.State.Commits():
+		return endReused
+	case brief:
+		return endWentOn
+	case flink, app.keepsEpoch, silent && (next.State == snapshot.Empty || txn.onlyAMarkerBefore(next, snap)):
 		return endRestarted
+	case d.pastDeadline(txn):
+		return endUnseen
 	default:
 		return endWentOn
 	}
@@ -112,16 +122,20 @@ func (d *Diagnoser) account(ended []*txnMemory, records map[string]*snapshot.Tra
 		}
 	}
 	for _, txn := range ended {
-		if app := txn.app; app != nil && (txn.ending == endCommitted || txn.ending == endWentOn) {
-			app.ownEndAt, app.FailureStreak, app.failedID = d.now, 0, ""
-			if age := d.observedAge(txn); age < txn.Timeout && !app.restartedAt.After(txn.birth.firstSeen) {
-				app.habit.learn(age, txn.longest, txn.birth.firstSeen, d.now)
-			}
+		app := txn.app
+		if app == nil || txn.ending == endUnseen || txn.ending.failed() {
+			continue
+		}
+		if txn.ending != endReused {
+			app.endedByItself(d.now)
+		}
+		if age := d.observedAge(txn); age < txn.Timeout && !txn.abnormal && !app.restartedAt.After(txn.birth.firstSeen) {
+			app.habit.learn(age, txn.longest, txn.birth.firstSeen, d.now)
 		}
 	}
 	for _, app := range d.applications.regular {
 		if record := records[app.failedID]; record != nil && record.State.Commits() {
-			app.ownEndAt, app.FailureStreak, app.failedID = d.now, 0, ""
+			app.endedByItself(d.now)
 		}
 	}
 
@@ -130,6 +144,10 @@ func (d *Diagnoser) account(ended []*txnMemory, records map[string]*snapshot.Tra
 		timeout.At = at
 		d.report.Timeouts = append(d.report.Timeouts, timeout)
 	}
+}
+
+func (a *application) endedByItself(now time.Time) {
+	a.ownEndAt, a.FailureStreak, a.failedID = now, 0, ""
 }
 
 // accountFailure counts parallel transactions once, but each timeout.

@@ -121,3 +121,63 @@ func TestATimeoutIsShownForFiveMinutes(t *testing.T) {
 		})
 	}
 }
+
+func TestARestoredFlinkJobThatCommitsAtOnceTeachesNoLongPause(t *testing.T) {
+	overTime(t, 1, func(t *testing.T, l *timelapse) {
+		id := l.checkpoint(1, 1, 10)[0]
+		l.pass(200, nil)
+		l.Restart(id)
+		l.commitAfter(3, id)
+		app := l.application(t)
+		require.False(t, app.Usual.Exists())
+		require.Equal(t, []int{0, 1}, []int{app.FailureStreak, int(app.Restarts)})
+	})
+}
+
+func TestNothingIsLearnedFromAStuckCommit(t *testing.T) {
+	overTime(t, 1, func(t *testing.T, l *timelapse) {
+		id := l.checkpoint(1, 2, 10)[0]
+		l.Step(id, true)
+		l.pass(300, nil)
+		l.End(id, true)
+		require.False(t, l.application(t).Usual.Exists())
+	})
+}
+
+func TestASparseSubtaskHidesNoCrashLoop(t *testing.T) {
+	overTime(t, 1, func(t *testing.T, l *timelapse) {
+		ids := l.checkpoint(1, 2, 0)
+		for range 4 {
+			l.write(42, ids[0])
+			l.write(3, ids...)
+			l.Restart(ids[0])
+			l.Restart(ids[1])
+		}
+		require.Equal(t, 3, l.streak)
+	})
+}
+
+func TestWithoutReadANewProducerForEachTransactionIsNoRestart(t *testing.T) {
+	overTime(t, 1, func(t *testing.T, l *timelapse) {
+		l.ProducersHidden = true
+		for range 10 {
+			l.Register("batch", 1, time.Minute)
+			l.pass(6, nil)
+			l.commitAfter(14, "batch")
+		}
+		require.Zero(t, l.streak)
+		require.Len(t, l.late, 1)
+	})
+}
+
+func TestATimeoutIsSeenWithSlowScrapes(t *testing.T) {
+	inWorld(t, 1, func(t *testing.T, w *world) {
+		w.after(0)
+		time.Sleep(10 * second)
+		w.open(1, 0, time.Minute)
+		w.after(20 * second)
+		w.after(30 * second)
+		w.Fence(idOf(1))
+		require.Len(t, w.after(29*second).Timeouts, 1)
+	})
+}

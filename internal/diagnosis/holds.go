@@ -28,9 +28,10 @@ type holdMemory struct {
 	stuckSince time.Time
 	stuckAt    int64
 
-	late     bool // it has been
-	abnormal bool // it says nothing about what is usual
-	detail   detailMemory
+	probablyHanging bool
+	late            bool // it has been
+	abnormal        bool // it says nothing about what is usual
+	detail          detailMemory
 }
 
 // sighting is one collection's view of a held partition.
@@ -129,18 +130,24 @@ func (d *Diagnoser) follow(s sighting, coverers []*txnMemory, snap *snapshot.Sna
 	cause := e.cause()
 	hold.abnormal = hold.abnormal || cause == Replication || !hold.proof.since.IsZero()
 
+	// No live transaction outlasts the longest timeout, but a hidden commit can be stuck. So this is no proof.
+	unexplained := cause == Unknown && (hold.txn == nil || hold.txn.over)
+	_, began := d.began(hold)
+	hold.probablyHanging = unexplained && snap.MaxTransactionTimeout > 0 && d.now.Sub(began) > snap.MaxTransactionTimeout
+	// A late hold that the coordinators should have explained may be a hang, which must not become usual.
+	hold.abnormal = hold.abnormal || unexplained && hold.late && !snap.Access.IDsHidden && d.listings.wholeAt(snap.Coordinators.From)
+
 	report := d.assess(s.partition, hold, cause)
 	if report.Offsets = s.offsets; report.Notable {
 		report.Behind = s.behind(coverers)
 	}
 	if cause == Unknown {
-		// No live transaction lasts longer, but a hidden commit can be stuck. So this is no proof.
-		unexplained := hold.txn == nil || hold.txn.over
-		report.ProbablyHanging = unexplained && snap.MaxTransactionTimeout > 0 && report.Verified > snap.MaxTransactionTimeout
 		report.Doubt = doubt.Error()
 	}
 	if report.Stalled = hold.stall(s, d.now); report.Stalled.Known {
-		report.Followers = s.Followers
+		if report.Followers = s.Followers; hold.txn != nil {
+			hold.txn.abnormal = true
+		}
 	}
 	d.report.Holds = append(d.report.Holds, report)
 }

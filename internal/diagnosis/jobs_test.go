@@ -126,23 +126,44 @@ func TestAnotherJobsLongTransactionsExcuseNoDeath(t *testing.T) {
 		}
 		l.write(1, "dies")
 		require.LessOrEqual(t, l.untilLate(t), 10)
+
+		l.Fence("dies")
+		l.pass(5, nil)
+		l.write(3, "long")
+		l.write(1, "dies")
+		l.write(10, "long")
+		behind := l.report.Transactions[0]
+		require.True(t, behind.ID == "dies" && behind.Notable && behind.BehindPause.Known, "%+v", behind)
+	})
+}
+
+func TestAnUnexplainedWriterIsLateOnceItIsProbablyHanging(t *testing.T) {
+	overTime(t, 1, func(t *testing.T, l *timelapse) {
+		l.Authorizer = true
+		l.pass(900, func() { l.Write(stranger, 0) })
+		require.Empty(t, l.late)
+		l.pass(10, func() { l.Write(stranger, 0) })
+		require.Len(t, l.late, 1)
 	})
 }
 
 func TestAnOccasionalLongTransactionIsLateOnce(t *testing.T) {
+	const id = "mixed-0-0" // of Flink's shape, as a StatefulSet can make it
 	for _, silent := range []bool{false, true} {
 		overTime(t, 1, func(t *testing.T, l *timelapse) {
-			l.register("mixed", 5*time.Minute)
+			l.register(id, 5*time.Minute)
+			l.commitAfter(5, id)
+			l.commitAfter(5, id)
 			for range 13 {
 				for range 8 {
-					l.commitAfter(2, "mixed")
+					l.commitAfter(2, id)
 				}
-				if l.write(1, "mixed"); silent {
+				if l.write(1, id); silent {
 					l.pass(39, nil)
 				} else {
-					l.write(39, "mixed")
+					l.write(39, id)
 				}
-				l.End("mixed", true)
+				l.End(id, true)
 			}
 			require.Len(t, l.late, 1)
 			require.Zero(t, l.streak)
@@ -172,13 +193,13 @@ func TestASparseFlinkJobIsLateAtMostTwiceInItsFirstDay(t *testing.T) {
 	}
 }
 
-func TestWithDescribeOnlyLongHangsDoNotBecomeUsual(t *testing.T) {
+func TestWithDescribeOnlyHangsDoNotBecomeUsual(t *testing.T) {
 	overTime(t, 1, func(t *testing.T, l *timelapse) {
 		l.ProducersHidden = true
-		for range 4 {
+		for _, lasts := range []int{1800, 1800, 1800, 600, 10} {
 			l.Write(stranger, 0)
 			require.LessOrEqual(t, l.untilLate(t), 10)
-			l.pass(1800, nil)
+			l.pass(lasts, nil)
 			require.True(t, l.report.Holds[0].WritesHidden)
 			l.Mark(stranger, 0)
 			l.pass(10, nil)

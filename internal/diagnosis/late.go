@@ -77,7 +77,7 @@ func (d *Diagnoser) began(hold *holdMemory) (estimate, verified time.Time) {
 func (d *Diagnoser) assess(p snapshot.Partition, hold *holdMemory, cause Cause) *Hold {
 	began, verified := d.began(hold)
 	h := &Hold{
-		Partition: p, Cause: cause, Blocker: hold.blocker, Usual: d.usual(hold.app, p),
+		Partition: p, Cause: cause, ProbablyHanging: hold.probablyHanging, Blocker: hold.blocker, Usual: d.usual(hold.app, p),
 		Pause: hold.activity().pause, WritesHidden: hold.activity().sight == writesHidden,
 		Duration: d.now.Sub(began), Verified: hold.lastSeen.Sub(verified),
 	}
@@ -85,9 +85,9 @@ func (d *Diagnoser) assess(p snapshot.Partition, hold *holdMemory, cause Cause) 
 	if hold.txn != nil && hold.blocker.Timeout.Known {
 		h.Deadline = known(d.deadline(hold.txn))
 	}
-	h.Notable = cause == Hanging || d.notable(h.Duration, h.Pause, h.Blocker.Timeout, h.Usual) ||
+	h.Notable = cause == Hanging || h.ProbablyHanging || d.notable(h.Duration, h.Pause, h.Blocker.Timeout, h.Usual) ||
 		cause == Replication && d.now.Sub(hold.firstSeen) >= notableAge
-	h.Late = cause == Hanging || d.late(h)
+	h.Late = cause == Hanging || h.ProbablyHanging || d.late(h)
 	if h.Late && hold.topic.late == nil {
 		// Counting starts at zero before the hold ends, so that the first one shows as an increase.
 		hold.topic.late = &LateHolds{Topic: p.Topic, Outcomes: map[Outcome]uint64{}}

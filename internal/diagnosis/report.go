@@ -132,7 +132,9 @@ type Transaction struct {
 
 	Age, Verified, Timeout time.Duration
 	Deadline               time.Time
-	Idle, Completing       Maybe[time.Duration]
+	// BehindPause is known while it is silent behind another blocker, and so will hold its partitions next.
+	BehindPause      Maybe[time.Duration]
+	Idle, Completing Maybe[time.Duration]
 }
 
 // Outcome is how a hold ended. It is a label value.

@@ -18,7 +18,8 @@ const (
 // writes sums up a producer's records on some partitions. It changes with each write.
 type writes struct {
 	sight
-	sum int64
+	sum   int64
+	wrote bool // anything at all
 }
 
 // add takes in one partition. held is nil if it has no gap.
@@ -31,7 +32,7 @@ func (w *writes) add(held *snapshot.Held, producerID int64) {
 		w.sight = writesUnread
 	default:
 		if producer, ok := held.Producer(producerID); ok && producer.StartOffset != snapshot.NotOpen {
-			w.sum += int64(producer.Sequence)<<40 + producer.Stamp + 1
+			w.sum, w.wrote = w.sum+int64(producer.Sequence)<<40+producer.Stamp+1, true
 		}
 	}
 }
@@ -66,7 +67,7 @@ func (d *Diagnoser) observeWrites(a *activity, w writes, began time.Time) {
 		a.lastWrite, a.pause = time.Time{}, known(d.now.Sub(began))
 	default:
 		if a.lastWrite.IsZero() || w.sum != a.sum {
-			a.sum, a.lastWrite = w.sum, d.now
+			a.writes, a.lastWrite = w, d.now
 		}
 		// Silence takes about a scrape interval, however often a person opens the page in between.
 		if a.pause = known(d.now.Sub(a.lastWrite)); a.pause.Value == 0 || 5*a.pause.Value < 4*d.report.Interval {

@@ -18,9 +18,9 @@ var (
 	trailingNumbers = regexp.MustCompile(`(?:(?:^|[` + separators + `]+)\d+)*[` + separators + `]*$`)
 )
 
-// applicationOf is a transactional id without its generated tail, unless a pattern's first group names it.
+// ApplicationOf is a transactional id without its generated tail, unless a pattern's first group names it.
 // The tail begins at the first part that a program made up.
-func applicationOf(id string, patterns []*regexp.Regexp) string {
+func ApplicationOf(id string, patterns []*regexp.Regexp) string {
 	for _, pattern := range patterns {
 		if match := pattern.FindStringSubmatch(id); match != nil {
 			return match[1]

@@ -20,6 +20,7 @@ type txnMemory struct {
 	lastSeen        time.Time
 	completingSince time.Time
 	overdue         bool // seen Ongoing past its timeout
+	abnormal        bool // Kafka held it up, so it says nothing about what is usual
 	ending          ending
 	over            bool
 
@@ -85,6 +86,7 @@ func (d *Diagnoser) followTransactions(snap *snapshot.Snapshot) {
 	d.account(ended, records)
 	for _, txn := range d.txns {
 		d.observeWrites(&txn.activity, writesOf(txn, snap), d.verifiedStart(txn))
+		txn.abnormal = txn.abnormal || txn.sight == writesUnread || !d.openNow(txn) || txn.State.Completing() && txn.completingSince.Before(d.now)
 	}
 	d.findSilentApplications(snap)
 }
@@ -165,6 +167,9 @@ func (d *Diagnoser) assessTransaction(txn *txnMemory, snap *snapshot.Snapshot) T
 	}
 	if txn.State.Completing() {
 		t.Completing = known(txn.lastSeen.Sub(txn.completingSince))
+	}
+	if t.Seen && txn.State == snapshot.Ongoing && !txn.blocks.Known && (txn.wrote || txn.sight == writesHidden) {
+		t.BehindPause = txn.pause
 	}
 	anchor := txn.blocks
 	if !anchor.Known && len(txn.Watched) > 0 {
