@@ -40,7 +40,8 @@ services:
     <<: *service
     image: prom/alertmanager:v0.31.1
     # With clustering on, the first notification would wait for peers.
-    command: [--config.file=/etc/alerts/alertmanager.yml, --storage.path=/alertmanager, --cluster.listen-address=]
+    # An application's next incident would wait for its emptied group, until that is removed.
+    command: [--config.file=/etc/alerts/alertmanager.yml, --storage.path=/alertmanager, --cluster.listen-address=, --dispatch.maintenance-interval=1s]
     volumes:
       - ../../alerts:/etc/alerts:ro
       - alertmanager:/alertmanager
