@@ -34,12 +34,14 @@ func TestSlowCoordinator(t *testing.T) {
 		s.Move(snapshot.StateTopic, home, 0, 1, 2)
 		exporter := s.watch()
 
-		// A faster machine needs a larger burden.
-		for n, burden := range []int{2500, 6000, 12000} {
+		// The staging is a race, so it has several tries.
+		burden := 2500
+		for n := range 5 {
 			next := int32(n+1) % 3
 			replicas := []int32{next, (next + 1) % 3, (next + 2) % 3}
 			exporter.UntilSeries(blocker, "cause", "ongoing")
 			s.Assign(snapshot.StateTopic, home, replicas...)
+			start := time.Now()
 			// While the broker works on the first topic, the second and the election queue up as one change.
 			s.Burden(next, fmt.Sprint("first-", n), burden/5)
 			s.Burden(next, fmt.Sprint("second-", n), burden)
@@ -52,6 +54,9 @@ func TestSlowCoordinator(t *testing.T) {
 				producer.Commit()
 				exporter.UntilGone(blocker)
 				return
+			}
+			if time.Since(start) < 2*longEnough { // This machine is too fast for the burden.
+				burden = min(2*burden, 10000)
 			}
 		}
 		s.Fatal("no broker was slow enough to coordinate")
