@@ -41,12 +41,12 @@ Next: read the Flink job's exceptions. It fails before a checkpoint completes.` 
 }
 
 func TestAnApplicationThatWasStoppedPagesForAnHour(t *testing.T) {
-	s := newScenario(t, 3840)
-	s.step = 60
+	s := newScenario(t, 3850)
+	s.step = 70 // Releases of Prometheus differ on a sample at the very start of a range.
 	a := s.exporter("a", "all")
-	a.failsInARow(constant(3), span{0, 90})
-	a.restarts(span{120, 120})
-	s.fires("NeverCommits", clicks, span{0, 3660})
+	a.failsInARow(constant(3), span{0, 70})
+	a.restarts(span{140, 140})
+	s.fires("NeverCommits", clicks, span{0, 3710})
 	s.check()
 }
 
@@ -63,16 +63,16 @@ func TestAReplicaThatIsCutOffKeepsNoStreak(t *testing.T) {
 
 func TestATimeoutIsToldAfterTheHoldHasEnded(t *testing.T) {
 	s := newScenario(t, 440)
-	s.alertnames = "Late|TimedOut"
+	s.step, s.alertnames = 8, "Late|TimedOut"
 	a, h := s.exporter("a", "all"), crashed
 	timedOut := labels{"application", "checkout", "topic", "orders"}
-	a.holds(h, span{0, 60})
-	a.show(recentTimeout, span{65, 365}, constant(95), timedOut...)
-	a.show(recentTimeout, span{65, 365}, constant(95), "application", "wordcount", "topic", "orders", "client", "streams")
-	a.down = []span{{100, 130}}
-	s.fires("Late", h.labels(), span{5, 85})
-	s.fires("TimedOut", timedOut, span{65, 420})
-	s.says(65, "TimedOut", timedOut, map[string]string{"summary": `A transaction of "checkout" timed out at orders on prod`,
+	a.holds(h, span{0, 56})
+	a.show(recentTimeout, span{64, 360}, constant(95), timedOut...)
+	a.show(recentTimeout, span{64, 360}, constant(95), "application", "wordcount", "topic", "orders", "client", "streams")
+	a.down = []span{{104, 136}}
+	s.fires("Late", h.labels(), span{8, 88})
+	s.fires("TimedOut", timedOut, span{64, 416})
+	s.says(64, "TimedOut", timedOut, map[string]string{"summary": `A transaction of "checkout" timed out at orders on prod`,
 		"description": abortedBy("00:01:35") + "check that the producer writes them again." + ifRunning})
 	s.check()
 }

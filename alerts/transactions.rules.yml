@@ -113,6 +113,7 @@ groups:
         annotations:
           summary: A hanging transaction blocks {{ $labels.topic }}-{{ $labels.partition }} on {{ or $labels.cluster $labels.job }}
           # It reads one exporter that shows this very hold. Sorting puts those last that do not know the cause.
+          # A negative value is a transaction behind another. The broker takes up to 10 s to act on a timeout, so 15 s is a fault.
           description: &hold |-
             {{ if lt $value 0.0 -}}
             {{ range printf "topk(1, kafka_txn_transaction_behind_pause_seconds and on (job, cluster, transactional_id) kafka_txn_transaction_info{job=%q,cluster=%q,topic=%q,partition=%q,application=%q})" $labels.job $labels.cluster $labels.topic $labels.partition $labels.application | query -}}
@@ -135,10 +136,12 @@ groups:
             It holds {{ printf "%.0f" .Value }} partition{{ if gt .Value 1.0 }}s{{ end }}.{{ end }}
             {{- range printf "round(timestamp(kafka_txn_partition_gap_duration_seconds{%s}) - kafka_txn_partition_gap_duration_seconds{%[1]s})" $here | query }}
             Held since: {{ humanizeTimestamp .Value | reReplaceAll ` \+0000` "" }}{{ end }}
-            {{- $deadline := "not known" }}{{ $probably := false }}{{ $hidden := false }}{{ $client := "" }}
+            {{- $deadline := "not known" }}{{ $probably := false }}{{ $hidden := false }}{{ $client := "" }}{{ $held := 0.0 }}{{ $timeout := 0.0 }}
             {{- range printf "{%s}" $here | query | sortByLabel "__name__" }}{{ $name := .Labels.__name__ }}
             {{- if eq $name "kafka_txn_partition_blocker_deadline_timestamp_seconds" }}{{ $deadline = humanizeTimestamp .Value | reReplaceAll ` \+0000` "" }}
             {{- else if eq $name "kafka_txn_partition_probably_hanging" }}{{ $probably = true }}
+            {{- else if eq $name "kafka_txn_partition_blocker_held_seconds" }}{{ $held = .Value }}
+            {{- else if eq $name "kafka_txn_partition_blocker_timeout_seconds" }}{{ $timeout = .Value }}
             {{- else if eq $name "kafka_txn_partition_blocker_writes_hidden" }}{{ $hidden = true }}
             {{- else if eq $name "kafka_txn_partition_blocker_client_info" }}{{ $client = .Labels.client }}
             {{- else if and (eq $name "kafka_txn:usual_seconds") (eq .Labels.application $b.application) (gt .Value 0.0) }} (usually for up to {{ humanizeDuration .Value }})
@@ -152,7 +155,7 @@ groups:
             Cause: the transaction is open, and {{ if $hidden }}its writes cannot be seen without Read on the topic
             {{- else if $pause }}its producer has been silent since {{ first $pause | value | humanizeTimestamp | reReplaceAll ` \+0000` "" }}
             {{- else }}its producer is still writing{{ end }}.
-            {{ if printf "kafka_txn_partition_blocker_held_seconds{%s} - ignoring (application) kafka_txn_partition_blocker_timeout_seconds{%[1]s} >= 15" $here | query -}}
+            {{ if and (gt $timeout 0.0) (gt $held $timeout) (printf "vector(%f - %f) >= 15" $held $timeout | query) -}}
             The broker should have aborted it at {{ $deadline }}.
             Next: follow KafkaTxnCoordinatorStuck.
             {{- else if eq $client "streams" -}}
@@ -277,14 +280,19 @@ groups:
           description: |-
             Owner: {{ with $labels.application }}{{ printf "%q" . }}, id {{ end }}{{ printf "%q" $labels.transactional_id }}
             {{ $it := printf "job=%q,cluster=%q,transactional_id=%q" $labels.job $labels.cluster $labels.transactional_id -}}
-            {{ with printf "kafka_txn_transaction_deadline_timestamp_seconds{%s}" $it | query -}}
-            {{ $deadline := first . | value | humanizeTimestamp | reReplaceAll ` \+0000` "" }}{{ $client := "" -}}
-            {{ range printf "kafka_txn_transaction_client_info{%s}" $it | query }}{{ $client = .Labels.client }}{{ end -}}
-            {{ $writing := printf "kafka_txn_transaction_idle_seconds{%s} < on (job, cluster, instance) 0.8 * kafka_txn_scrape_interval_seconds" $it | query -}}
+            {{ $deadline := "" }}{{ $client := "" }}{{ $writing := false }}{{ $age := 0.0 }}{{ $timeout := 0.0 -}}
+            {{ range printf "{%s}" $it | query }}{{ $name := .Labels.__name__ }}
+            {{- if eq $name "kafka_txn_transaction_deadline_timestamp_seconds" }}{{ $deadline = humanizeTimestamp .Value | reReplaceAll ` \+0000` "" }}
+            {{- else if eq $name "kafka_txn_transaction_client_info" }}{{ $client = .Labels.client }}
+            {{- else if eq $name "kafka_txn_transaction_idle_seconds" }}{{ $writing = lt .Value 1.0 }}
+            {{- else if eq $name "kafka_txn_transaction_verified_age_seconds" }}{{ $age = .Value }}
+            {{- else if eq $name "kafka_txn_transaction_timeout_seconds" }}{{ $timeout = .Value }}
+            {{- end }}{{ end -}}
+            {{ if $deadline -}}
             It is open{{ with $labels.topic }} on {{ . }}-{{ $labels.partition }} among any others{{ end }}, and {{ if $writing }}its producer is still writing
             {{- else }}{{ range printf "max(round(timestamp(kafka_txn_transaction_idle_seconds{%s}) - kafka_txn_transaction_idle_seconds{%[1]s}))" $it | query -}}
             its producer has been silent since {{ humanizeTimestamp .Value | reReplaceAll ` \+0000` "" }}{{ else }}its writes cannot be seen{{ end }}{{ end }}.
-            {{ if printf "kafka_txn_transaction_verified_age_seconds{%s} - kafka_txn_transaction_timeout_seconds{%[1]s} >= 15" $it | query -}}
+            {{ if and (gt $age $timeout) (printf "vector(%f - %f) >= 15" $age $timeout | query) -}}
             The broker should have aborted it at {{ $deadline }}.
             Next: follow the runbook of KafkaTxnCoordinatorStuck.
             {{- else if eq $client "streams" -}}
