@@ -67,7 +67,11 @@ func TestAlertsEndInStepWithAlertmanager(t *testing.T) {
 	tails := func(matchers []string) map[string]time.Duration {
 		byName := map[string]time.Duration{}
 		for _, name := range regexp.MustCompile(`KafkaTxn\w+`).FindAllString(strings.Join(matchers, " "), -1) {
-			tail, err := time.ParseDuration(cmp.Or(alertRule(t, name).KeepFiringFor, "0s"))
+			r := alertRule(t, name)
+			if byRange := regexp.MustCompile(`last_over_time\(kafka_txn:finding\S*\[(\w+)\]`).FindStringSubmatch(r.Expr); byRange != nil {
+				r.KeepFiringFor = byRange[1]
+			}
+			tail, err := time.ParseDuration(cmp.Or(r.KeepFiringFor, "0s"))
 			require.NoError(t, err)
 			byName[name] = tail
 		}
@@ -81,7 +85,10 @@ func TestAlertsEndInStepWithAlertmanager(t *testing.T) {
 			assert.Less(t, scrapeAndEvaluation+sourceTail+interval, time.Minute+promise, source)
 			// An inhibited alert must be flushed while it is still inhibited, or its resolution is sent.
 			for target, targetTail := range tails(inhibit.Target) {
-				assert.Greater(t, sourceTail, targetTail+interval, "%s inhibits %s", source, target)
+				if target != "KafkaTxnPartitionStalled" { // It only fires beside a hang if it was announced first.
+					targetTail += interval
+				}
+				assert.Greater(t, sourceTail, targetTail, "%s inhibits %s", source, target)
 			}
 		}
 	}

@@ -22,6 +22,11 @@ func TestBlind(t *testing.T) {
 		}, "a: the offsets collector fails."},
 		"it keeps restarting": {
 			func(a *exporter) { a.show("watching_seconds", span{0, forever}, constant(3)) }, "a: has just started, and may keep restarting."},
+		"a shard's replacement never answers": {func(a *exporter) {
+			a.absent = []span{{0, forever}}
+			a.exporter("new", "all").down = []span{always}
+			a.exporter("b", "the rest")
+		}, "new: down or not scraped."},
 		"each replica has a fault": {func(a *exporter) {
 			a.down = []span{{0, forever}}
 			a.exporter("b", "all").fails("groups", always)
@@ -42,6 +47,17 @@ func TestBlindEndsWhenSightReturns(t *testing.T) {
 	s.step = 6 // No sample then lies on the edge of a range, where releases of Prometheus differ.
 	s.exporter("a", "all").restarts(span{0, 120})
 	s.fires("ExporterBlind", nil, span{120, 168})
+	s.check()
+}
+
+func TestAnExporterThatRestartsEveryMinuteIsBlind(t *testing.T) {
+	s := newScenario(t, 480)
+	s.step = 6
+	a := s.exporter("a", "all")
+	for second := 0; second <= 300; second += 60 {
+		a.restarts(span{second, second})
+	}
+	s.fires("ExporterBlind", nil, span{240, 408})
 	s.check()
 }
 

@@ -1,5 +1,6 @@
 # Consumer groups, and the settings that put their data at risk.
-# A group's waits come from kafka_txn:last_seen, so that its alerts stand while nobody can see it.
+# The alerts on a group's wait end as soon as an exporter shows a shorter wait, or that there is none.
+# They read it from kafka_txn:last_seen, which keeps the last value while no exporter can tell.
 groups:
   - name: kafka_txn_consumers
     interval: 1s
@@ -8,7 +9,7 @@ groups:
       - alert: KafkaTxnGroupBehind
         expr: |2
             max by (job, cluster, consumergroup, topic) (kafka_txn:last_seen{consumergroup!="", topic!=""})
-          > on (consumergroup) group_left () kafka_txn:freshness_objective_seconds
+          > on (consumergroup) group_left () max by (consumergroup) (kafka_txn:freshness_objective_seconds)
         labels: {severity: critical}
         annotations:
           summary: Group {{ printf "%q" $labels.consumergroup }} has missed its freshness objective for {{ $labels.topic }} on {{ or $labels.cluster $labels.job }}
@@ -25,7 +26,7 @@ groups:
       - alert: KafkaTxnGroupBehind
         expr: |2
             max by (job, cluster, consumergroup, topic) (kafka_txn:last_seen{consumergroup!="", topic!=""})
-          >= on (consumergroup) group_left () kafka_txn:freshness_objective_seconds * scalar(kafka_txn:freshness_warning_share)
+          >= on (consumergroup) group_left () max by (consumergroup) (kafka_txn:freshness_objective_seconds) * scalar(kafka_txn:freshness_warning_share)
         labels: {severity: warning}
         annotations:
           summary: Group {{ printf "%q" $labels.consumergroup }} is nearing its freshness objective for {{ $labels.topic }} on {{ or $labels.cluster $labels.job }}

@@ -6,7 +6,10 @@ const (
 	billingObjective = `
 - record: kafka_txn:freshness_objective_seconds
   labels: {consumergroup: billing}
-  expr: vector(300)`
+  expr: vector(300)
+- record: kafka_txn:freshness_objective_seconds
+  labels: {consumergroup: billing, team: other}
+  expr: vector(100)`
 	unreadAge     = "consumergroup_oldest_unread_age_seconds"
 	unstable      = "consumergroup_unstable_seconds"
 	dirtyReader   = "consumergroup_reads_uncommitted"
@@ -101,6 +104,13 @@ func TestABlockedGroupStaysSoOverARestart(t *testing.T) {
 	a.restarts(span{10, 25})
 	a.show(unstable, span{65, 100}, growing(5), billing...)
 	s.fires("GroupBlocked", billing, span{0, 100})
+	s.check()
+}
+
+func TestABlockedGroupRecoversThoughAnotherCommitIsPending(t *testing.T) {
+	s := newScenario(t, 20)
+	s.exporter("a", "all").show(unstable, span{0, forever}, steps(95, 100, 5), billing...)
+	s.fires("GroupBlocked", billing, span{0, 5})
 	s.check()
 }
 

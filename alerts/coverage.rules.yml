@@ -20,44 +20,47 @@ groups:
         expr: |
           max by (job, cluster, scope, topic, partition, transactional_id, state_partition, consumergroup) (
             # The facts: where a partition is held, how old a transaction is, and how long a group has waited.
+            # Each gets its exporter's newest scope. The ^ 0 turns the timestamp into 1.
               (
                   kafka_txn_partition_last_stable_offset
                 or kafka_txn_transaction_coordinator_info * ignoring (state_partition) group_left () kafka_txn_transaction_age_seconds
                 or kafka_txn_consumergroup_oldest_unread_age_seconds and on (consumergroup) kafka_txn:freshness_objective_seconds
                 or kafka_txn_consumergroup_unstable_seconds
-              ) * on (job, cluster, instance) group_left (scope) kafka_txn:target
+              ) * on (job, cluster, instance) group_left (scope) topk by (job, cluster, instance) (1, timestamp(kafka_txn_scope_info)) ^ 0
 
-            # Their last values, in four cases, until their scope is forgotten:
+            # Their last values, in five cases, until their scope is forgotten:
             or (
               # 1. No exporter of the scope is up.
-              kafka_txn:last_seen unless on (job, cluster, scope) (
-                kafka_txn:target and on (job, cluster, instance, scope) kafka_txn_scope_info and on (job, cluster, instance) kafka_txn_up == 1
-              )
+              kafka_txn:last_seen unless on (job, cluster, scope) (kafka_txn_scope_info and on (job, cluster, instance) kafka_txn_up == 1)
 
-              # 2. All that are up are undecided about the partition, or about the transaction's coordinator.
+              # 2. All that are up are "undecided": they cannot read the partition, or the transaction's coordinator.
               or kafka_txn:last_seen{consumergroup=""} and on (job, cluster, scope, topic, partition, state_partition) (
                   count by (job, cluster, scope, topic, partition, state_partition) (
                       (kafka_txn_partition_undecided or kafka_txn_coordinator_undecided)
-                    * on (job, cluster, instance) group_left (scope) (kafka_txn:target and on (job, cluster, instance) kafka_txn_up == 1)
+                    * on (job, cluster, instance) group_left (scope) topk by (job, cluster, instance) (1, timestamp(kafka_txn_scope_info))
                   )
                 == on (job, cluster, scope) group_left ()
-                  count by (job, cluster, scope) (kafka_txn:target and on (job, cluster, instance) kafka_txn_up == 1)
+                  count by (job, cluster, scope) (kafka_txn_scope_info and on (job, cluster, instance) kafka_txn_up == 1)
               )
 
-              # 3. The group still waits, and an exporter that has restarted may be counting from zero.
-              or kafka_txn:last_seen and on (job, cluster, consumergroup, topic)
-                (kafka_txn_consumergroup_oldest_unread_is_lower_bound or kafka_txn_consumergroup_unstable_seconds)
+              # 3. A group has waited since before the exporter started, which therefore shows too short a wait.
+              or kafka_txn:last_seen and on (job, cluster, consumergroup, topic) (
+                  kafka_txn_consumergroup_oldest_unread_is_lower_bound
+                or kafka_txn_consumergroup_unstable_seconds > on (job, cluster, instance) group_left () kafka_txn_watching_seconds - 60
+              )
 
-              # 4. The group's wait is missing, and none has had a minute to read the groups, or none can read every partition.
-              or (
-                  kafka_txn:last_seen{consumergroup!=""} unless on (job, cluster, scope) (
-                    kafka_txn:target and on (job, cluster, instance) kafka_txn_watching_seconds > 60
-                    unless on (job, cluster, instance) (kafka_txn_collector_success{collector="groups"} == 0 unless ignoring (reason) kafka_txn_collector_unavailable)
-                  )
-                or
-                  kafka_txn:last_seen{consumergroup!="", topic!=""}
-                  unless on (job, cluster, scope) (kafka_txn:target and on (job, cluster, instance) kafka_txn_unreadable_partitions == 0)
-              ) unless on (job, cluster, consumergroup, topic) kafka_txn_consumergroup_oldest_unread_age_seconds
+              # 4. A group's wait is missing, and no exporter is over a minute old and can read the groups.
+              or kafka_txn:last_seen{consumergroup!=""}
+                unless on (job, cluster, consumergroup, topic) kafka_txn_consumergroup_oldest_unread_age_seconds
+                unless on (job, cluster, scope) (
+                    kafka_txn_scope_info and on (job, cluster, instance) kafka_txn_watching_seconds > 60
+                  unless on (job, cluster, instance) (kafka_txn_collector_success{collector="groups"} == 0 unless ignoring (reason) kafka_txn_collector_unavailable)
+                )
+
+              # 5. A group's wait on a topic is missing, and no exporter can read every partition.
+              or kafka_txn:last_seen{consumergroup!="", topic!=""}
+                unless on (job, cluster, consumergroup, topic) kafka_txn_consumergroup_oldest_unread_age_seconds
+                unless on (job, cluster, scope) (kafka_txn_scope_info and on (job, cluster, instance) kafka_txn_unreadable_partitions == 0)
             ) and on (job, cluster, scope) (kafka_txn:target or kafka_txn:scope)
           )
 
@@ -77,10 +80,13 @@ groups:
               kafka_txn_collector_success == 0 unless ignoring (reason) kafka_txn_collector_unavailable
             or kafka_txn_collector_unavailable{collector=~"offsets|transactions", reason="denied"}
             or label_replace(kafka_txn:target unless on (job, cluster, instance) kafka_txn_up, "collector", "exporter", "", "")
-            or label_replace(kafka_txn_watching_seconds < 30, "collector", "uptime", "", "")
+            or label_replace(
+              kafka_txn_watching_seconds < 30 or kafka_txn_watching_seconds < 90 and resets(kafka_txn_watching_seconds[5m]) >= 3,
+              "collector", "uptime", "", ""
+            )
           )
 
-      # The faults of scopes that have no sound replica, and the clusters that have no target at all.
+      # The faults of scopes that have no sound replica, and the exporters that are missing.
       - record: kafka_txn:blind
         expr: |
           group by (job, cluster, instance, collector) (
@@ -88,7 +94,12 @@ groups:
                 kafka_txn:target unless on (job, cluster, scope) (kafka_txn:target unless on (job, cluster, instance) kafka_txn:fault)
               )
             or label_replace(
-              (kafka_txn:scope unless on (job, cluster) kafka_txn:target) or (absent(kafka_txn:target) unless on () kafka_txn:scope),
+                # A scope has lost its targets, and a new target has never answered,
+                (up == 0 unless on (job, cluster, instance) kafka_txn:target)
+                  and on (job, cluster) (kafka_txn:scope unless on (job, cluster, scope) kafka_txn:target)
+                # or a cluster has no target left, or there never was one.
+              or on (job, cluster) (kafka_txn:scope unless on (job, cluster) kafka_txn:target)
+              or (absent(kafka_txn:target) unless on () kafka_txn:scope),
               "collector", "exporter", "", ""
             )
           )
@@ -120,13 +131,14 @@ groups:
     interval: 15s
     rules:
       # The scopes that should be in sight. One with no target is forgotten after an hour, or after a day unless
-      # all exporters of its cluster reach Kafka. A scope that begins with a space has no cluster id: it never reached Kafka.
+      # all targets of its cluster are up and reach Kafka. A scope that begins with a space has no cluster id: it never reached Kafka.
       - record: kafka_txn:scope
         expr: |
           group by (job, cluster, scope) (
               kafka_txn:target{scope!~" .*"}
             or last_over_time(kafka_txn_scope_info{scope!~" .*"}[1h])
-            or last_over_time(kafka_txn_scope_info{scope!~" .*"}[1d]) unless on (job, cluster) min by (job, cluster) (kafka_txn_up) == 1
+            or last_over_time(kafka_txn_scope_info{scope!~" .*"}[1d])
+              unless on (job, cluster) (kafka_txn_up == 1 unless on (job, cluster) (kafka_txn_up == 0 or up == 0))
           )
 
       # A restarted exporter has forgotten what is usual. Prometheus has not.

@@ -46,11 +46,31 @@ func TestAHangPagesAtOnceAndRetentionDoesNotEndIt(t *testing.T) {
 	a, creeping := s.exporter("a", "all"), hang
 	creeping.offset = steps(100, 100, 120, 140)
 	a.holds(creeping, span{0, 25})
-	s.fires("Hanging", hang.labels(), span{0, 75})
+	s.fires("Hanging", hang.labels(), span{0, 50})
 	s.check()
 }
 
-func TestAHangOutlastsAnIncompleteProofAndEndsIfACoordinatorCoversIt(t *testing.T) {
+func TestAHangKeepsItsOwnerWhenRetentionMovesItAfterARestart(t *testing.T) {
+	s := newScenario(t, 100)
+	s.lateResults = true
+	a, owned := s.exporter("a", "all"), hold{cause: "hanging", id: "checkout-3", application: "checkout", held: growing(1)}
+	a.holds(owned, span{0, 40})
+	a.restarts(span{45, 45})
+	a.holds(hold{cause: "hanging", held: growing(1), offset: steps(100, 100, 120)}, span{50, forever})
+	s.fires("Hanging", owned.labels(), span{0, forever})
+	s.fires("Late", owned.labels(), span{5, forever})
+	s.check()
+}
+
+func TestNoHangWhileAnotherReplicaSeesItCovered(t *testing.T) {
+	s := newScenario(t, 10)
+	s.alertnames = "Hanging"
+	s.exporter("a", "all").holds(hang, span{0, forever})
+	s.exporter("b", "all").holds(hold{cause: "completing", held: growing(1), timeout: 900}, span{0, forever})
+	s.check()
+}
+
+func TestAHangOutlastsAnIncompleteProofAndEndsAtOnceIfACoordinatorCoversIt(t *testing.T) {
 	s := newScenario(t, 150)
 	s.alertnames, s.lateResults = "Hanging|PartitionStalled", true
 	a := s.exporter("a", "all")
@@ -58,7 +78,7 @@ func TestAHangOutlastsAnIncompleteProofAndEndsIfACoordinatorCoversIt(t *testing.
 	a.holds(hold{cause: "unknown", held: growing(16)}, span{15, 70})
 	a.holds(hold{held: growing(76)}, span{75, 85})
 	a.holds(hold{cause: "unknown", held: growing(91)}, span{90, forever})
-	s.fires("Hanging", hang.labels(), span{0, 120})
+	s.fires("Hanging", hang.labels(), span{0, 70})
 	s.fires("PartitionStalled", hang.labels(), span{75, forever})
 	s.says(15, "Hanging", hang.labels(), map[string]string{"summary": hangSummary, "commands": noCommand,
 		"description": ownerless + noDeadline + unknownAdvice})

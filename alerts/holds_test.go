@@ -127,7 +127,13 @@ func TestOverrides(t *testing.T) {
   expr: vector(300)
 - record: kafka_txn:application_threshold
   labels: {name: late_seconds, application: patient}
-  expr: vector(1000)`
+  expr: vector(1000)
+- record: kafka_txn:topic_threshold
+  labels: {name: stalled_seconds, topic: nightly-load, team: other}
+  expr: vector(100)
+- record: kafka_txn:application_threshold
+  labels: {name: stalled_seconds, application: click-sessions, team: other}
+  expr: vector(100)`
 	a := s.exporter("a", "all")
 	for i, c := range []struct {
 		topic, application string

@@ -87,8 +87,8 @@ type exporter struct {
 	samples map[string]map[int]float64
 	// down is when scrapes fail, and absent when Prometheus has no such target.
 	down, absent []span
-	// lingers is a series that ends with no stale marker, as when Prometheus itself was down.
-	lingers string
+	// lingers are series that end with no stale marker, as when Prometheus itself was down.
+	lingers []string
 }
 
 // exporter adds a target of the cluster prod, unless the labels say otherwise.
@@ -130,6 +130,12 @@ func (e *exporter) hide(metric string, when span, more ...string) {
 	maps.DeleteFunc(e.samples[e.series(metric, more...)], func(second int, _ float64) bool { return when.has(second) })
 }
 
+// leftBehind is a record that Prometheus wrote just before it was restarted.
+func (e *exporter) leftBehind(record string, more ...string) {
+	series := "kafka_txn:" + record + e.target.with(more...).String()
+	e.samples[series], e.lingers = map[int]float64{e.start(): 1}, append(e.lingers, series)
+}
+
 func (e *exporter) fails(collector string, when span) {
 	e.show("collector_success", when, constant(0), "collector", collector)
 }
@@ -159,8 +165,9 @@ type hold struct {
 	id, application         string
 	offset, held            value
 	// verified is held, unless it is set.
-	verified value
-	timeout  float64
+	verified        value
+	timeout         float64
+	producersUnread bool
 }
 
 var crashed = hold{id: "checkout-3", application: "checkout", held: growing(1), timeout: 60}
@@ -182,8 +189,11 @@ func (e *exporter) holds(h hold, when span) {
 	e.show("partition_last_stable_offset", when, h.offset, h.place()...)
 	e.show("partition_gap_duration_seconds", when, h.held, h.place()...)
 	e.show("partition_blocker_held_seconds", when, h.verified, h.labels()...)
-	e.flag("partition_blocker_info", when, h.labels().with(
-		"cause", cmp.Or(h.cause, "ongoing"), "transactional_id", h.id, "producer_id", "7", "start_offset", fmt.Sprint(h.offset(0)))...)
+	blocker := h.labels().with("cause", cmp.Or(h.cause, "ongoing"), "transactional_id", h.id)
+	if !h.producersUnread {
+		blocker = blocker.with("producer_id", "7", "start_offset", fmt.Sprint(h.offset(0)))
+	}
+	e.flag("partition_blocker_info", when, blocker...)
 	e.flag("application_held_partitions", when, h.labels().with("partition", "")...)
 	if h.timeout > 0 {
 		e.show("partition_blocker_timeout_seconds", when, constant(h.timeout), h.place()...)
@@ -242,7 +252,7 @@ func (e *exporter) input() []map[string]string {
 		for second := e.start(); second <= e.end; second += e.step {
 			if v, present := at(second); !present || during(e.absent, second) {
 				values, missing = append(values, missing), "_"
-			} else if values = append(values, strconv.FormatFloat(v, 'f', -1, 64)); series != e.lingers {
+			} else if values = append(values, strconv.FormatFloat(v, 'f', -1, 64)); !slices.Contains(e.lingers, series) {
 				missing = "stale"
 			}
 		}

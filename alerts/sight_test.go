@@ -90,7 +90,19 @@ func TestAScopeThatChangedWhilePrometheusWasDownBreaksNoJoin(t *testing.T) {
 	a := s.exporter("a", "new")
 	a.hide("scope_info", span{s.start(), -20}, "scope", "new")
 	a.flag("scope_info", span{s.start(), -20}, "scope", "old")
-	a.lingers = a.series("scope_info", "scope", "old")
+	a.lingers = []string{a.series("scope_info", "scope", "old")}
+	a.leftBehind("target", "scope", "old")
+	s.stalledUntil(50, crashed, a)
+	s.check()
+}
+
+// The first release's records had one more label.
+func TestRecordsFromBeforeAnUpgradeBreakNoJoin(t *testing.T) {
+	s := newScenario(t, 100)
+	a := s.exporter("a", "all")
+	a.show("partition_usual_gap_duration_seconds", always, constant(1), "topic", "other", "partition", "1")
+	a.leftBehind("remembered_usual_seconds", "instance", "", "kafka_id", "id", "topic", "other", "partition", "1")
+	a.leftBehind("target", "scope", "all", "kafka_id", "id")
 	s.stalledUntil(50, crashed, a)
 	s.check()
 }
@@ -119,7 +131,6 @@ func TestAPageStandsOnlyWhileEveryReplicaThatIsUpIsUndecided(t *testing.T) {
 	s := newScenario(t, 140)
 	a, b, cutOff := s.exporter("a", "all"), s.exporter("b", "all"), s.exporter("c", "all")
 	cutOff.losesKafka(always)
-	cutOff.flag("partition_undecided", span{80, forever}, crashed.place()...)
 	a.flag("partition_undecided", span{55, forever}, crashed.place()...)
 	b.flag("partition_undecided", span{55, 90}, crashed.place()...)
 	s.stalledUntil(90, crashed, a, b)
@@ -138,7 +149,9 @@ func TestAReplicaThatKnowsTheOwnerIsBelieved(t *testing.T) {
 		s := newScenario(t, 50)
 		flink := crashed
 		flink.timeout = 900
-		s.exporter("a", "all").holds(unknown, span{0, 50})
+		unread := unknown
+		unread.producersUnread = true
+		s.exporter("a", "all").holds(unread, span{0, 50})
 		s.exporter("b", "all").holds(flink, span{0, 50})
 		s.check()
 	})
@@ -172,7 +185,7 @@ func TestACommandNamesTheRightOneOfTwoClustersWithTheSameLabels(t *testing.T) {
 	healthy, hung := s.exporter("a", "x"), s.exporter("b", "y")
 	healthy.broker("1", "healthy:9092", 1)
 	hung.broker("1", "hung:9092", 1)
-	healthy.holds(hold{id: "clicks-1-7", application: "clicks", offset: growing(900), held: constant(20), timeout: 900}, span{0, forever})
+	healthy.holds(hold{cause: "unknown", offset: growing(900), held: constant(20), timeout: 900}, span{0, forever})
 	hung.holds(hang, span{0, forever})
 	s.fires("Hanging", hang.labels(), span{0, forever})
 	s.fires("Late", hang.labels(), span{5, forever})
@@ -217,17 +230,22 @@ func TestForgetting(t *testing.T) {
 			a.flag("scope_info", after, "scope", " old")
 			s.exporter("b", "the rest")
 		}},
+		"not within hours while its replacement does not answer": {2 * hour, forever, func(s *scenario, a *exporter, after span) {
+			a.absent = []span{after}
+			s.exporter("new", "old").down = []span{always}
+			s.exporter("b", "the rest")
+		}},
 		"a day after the last target is removed": {25 * hour, lastStep(24 * hour), func(_ *scenario, a *exporter, after span) {
 			a.absent = []span{after}
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScenario(t, lastStep(c.end))
-			s.step, s.alertnames = step, "Hanging"
+			s.step, s.alertnames = step, "Late"
 			a := s.exporter("a", "old")
-			a.holds(hang, span{0, 0})
+			a.holds(hold{held: constant(1000)}, span{0, 0})
 			c.stage(s, a, span{step, forever})
-			s.fires("Hanging", hang.labels(), span{0, c.last})
+			s.fires("Late", hang.labels(), span{0, c.last})
 			s.check()
 		})
 	}

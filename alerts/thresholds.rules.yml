@@ -71,9 +71,9 @@ groups:
 
       - record: kafka_txn:threshold
         expr: |2
-            0 * kafka_txn:default_threshold + on (name, application) group_left () kafka_txn:application_threshold
+            0 * kafka_txn:default_threshold + on (name, application) group_left () max by (name, application) (kafka_txn:application_threshold)
           or
-            0 * kafka_txn:default_threshold + on (name, topic) group_left () kafka_txn:topic_threshold
+            0 * kafka_txn:default_threshold + on (name, topic) group_left () max by (name, topic) (kafka_txn:topic_threshold)
           or
             kafka_txn:default_threshold
 

@@ -6,8 +6,7 @@
 # labels for as long as kafka_txn:standing says, and then for its keep_firing_for.
 # The conditions are in the alerts, not in records that they read: on vmalert, a new record takes up to 15 s to show.
 #
-# An alert that inhibits another outlasts it by more than Alertmanager's group_interval, or the other would be sent
-# as the incident ends.
+# The 25 s outlast Alertmanager's group_interval. Otherwise the alerts that these inhibit would be sent as the incident ends.
 groups:
   - name: kafka_txn_transactions
     interval: 1s
@@ -16,12 +15,13 @@ groups:
       # kafka_txn:last_seen stands still while nobody can see, so only recovery ends a finding.
       - record: kafka_txn:standing
         expr: |2
-            # A hold stands while the last stable offset does not move. A hang also ends if a coordinator covers it.
+            # A hold stands while the last stable offset does not move. Retention can move that of a hang, which is followed.
+            0 * kafka_txn:finding{finding=~"hanging|late|stalled"} + on (job, cluster, topic, partition) group_left () max by (job, cluster, topic, partition) (
+              kafka_txn_partition_last_stable_offset and on (job, cluster, instance, topic, partition) kafka_txn_partition_blocker_info{cause="hanging"}
+            )
+          or
             kafka_txn:finding{finding=~"hanging|late|stalled|confirmed"}
               == on (job, cluster, topic, partition) group_left () max by (job, cluster, topic, partition) (kafka_txn:last_seen)
-            unless (
-              kafka_txn:finding{finding="hanging"} and on (job, cluster, topic, partition) kafka_txn_partition_blocker_info{cause=~"ongoing|completing"}
-            )
           or
             # A replication stall stands until the high watermark moves, or the gap closes.
             kafka_txn:finding{finding="replication"} and on (job, cluster, topic, partition) kafka_txn:last_seen
@@ -42,19 +42,35 @@ groups:
       - record: kafka_txn:usual_seconds
         expr: |2
             kafka_txn_partition_usual_gap_duration_seconds
-          or 0 * kafka_txn_partition_gap_duration_seconds + on (job, cluster, topic, partition) group_left () kafka_txn:remembered_usual_seconds
-          or 0 * kafka_txn_partition_gap_duration_seconds + on (job, cluster, topic) group_left () kafka_txn:remembered_usual_seconds{partition=""}
+          or 0 * kafka_txn_partition_gap_duration_seconds + on (job, cluster, topic, partition) group_left ()
+            max by (job, cluster, topic, partition) (kafka_txn:remembered_usual_seconds)
+          or 0 * kafka_txn_partition_gap_duration_seconds + on (job, cluster, topic) group_left ()
+            max by (job, cluster, topic) (kafka_txn:remembered_usual_seconds{partition=""})
           or kafka_txn_partition_gap_duration_seconds - Inf
 
-      - alert: KafkaTxnHanging
-        expr: &hanging |
+      # A hang is over at once if any exporter sees a coordinator cover the transaction.
+      - record: kafka_txn:finding
+        labels: {finding: hanging}
+        expr: |
           max by (job, cluster, topic, partition, application) (
               kafka_txn:standing{finding="hanging"}
             or on (job, cluster, topic, partition)
               kafka_txn_partition_blocker_info{cause="hanging"}
                 * on (job, cluster, instance, topic, partition) group_left () kafka_txn_partition_last_stable_offset
-          )
-        keep_firing_for: 47s
+          ) unless on (job, cluster, topic, partition) kafka_txn_partition_blocker_info{cause=~"ongoing|completing"}
+
+      # The same, and 28 s more unless it was covered. keep_firing_for would go on offering to abort a live transaction.
+      - alert: KafkaTxnHanging
+        expr: |
+          max by (job, cluster, topic, partition, application) (
+              kafka_txn:standing{finding="hanging"}
+            or on (job, cluster, topic, partition)
+              kafka_txn_partition_blocker_info{cause="hanging"}
+                * on (job, cluster, instance, topic, partition) group_left () kafka_txn_partition_last_stable_offset
+            or on (job, cluster, topic, partition)
+              last_over_time(kafka_txn:finding{finding="hanging"}[28s])
+              unless on (job, cluster, topic, partition) last_over_time(kafka_txn_partition_blocker_info{cause=~"ongoing|completing"}[1m])
+          ) unless on (job, cluster, topic, partition) kafka_txn_partition_blocker_info{cause=~"ongoing|completing"}
         labels: {severity: critical}
         annotations:
           summary: A hanging transaction blocks {{ $labels.topic }}-{{ $labels.partition }} on {{ or $labels.cluster $labels.job }}
@@ -154,11 +170,11 @@ groups:
                   / on (topic, application) group_left () kafka_txn:threshold{name="usual_factor"}
                   > on (job, cluster, instance, topic, partition) group_left () kafka_txn:usual_seconds
               )
-              # A replica that does not know the cause gives way to one that does.
-              unless (
-                kafka_txn_partition_blocker_info{cause="unknown"}
-                and on (job, cluster, topic, partition, start_offset) kafka_txn_partition_blocker_info{cause!="unknown"}
-              )
+              # A replica that does not know the cause gives way to one that does, at the same offset.
+              unless kafka_txn_partition_blocker_info{cause="unknown"} * on (job, cluster, instance, topic, partition) group_left () kafka_txn_partition_last_stable_offset
+                == on (job, cluster, topic, partition) group_left () max by (job, cluster, topic, partition) (
+                  kafka_txn_partition_last_stable_offset and on (job, cluster, instance, topic, partition) kafka_txn_partition_blocker_info{cause!="unknown"}
+                )
           )
         keep_firing_for: 25s
         labels: {severity: warning}
@@ -198,9 +214,6 @@ groups:
           dashboard_url: *dashboard
 
       # The same expressions, recorded.
-      - record: kafka_txn:finding
-        labels: {finding: hanging}
-        expr: *hanging
       - record: kafka_txn:finding
         labels: {finding: late}
         expr: *late
@@ -265,11 +278,11 @@ groups:
                   / on (topic, application) group_left () kafka_txn:threshold{name="usual_factor"}
                   > on (job, cluster, instance, topic, partition) group_left () kafka_txn:usual_seconds
               )
-              # A replica that does not know the cause gives way to one that does.
-              unless (
-                kafka_txn_partition_blocker_info{cause="unknown"}
-                and on (job, cluster, topic, partition, start_offset) kafka_txn_partition_blocker_info{cause!="unknown"}
-              )
+              # A replica that does not know the cause gives way to one that does, at the same offset.
+              unless kafka_txn_partition_blocker_info{cause="unknown"} * on (job, cluster, instance, topic, partition) group_left () kafka_txn_partition_last_stable_offset
+                == on (job, cluster, topic, partition) group_left () max by (job, cluster, topic, partition) (
+                  kafka_txn_partition_last_stable_offset and on (job, cluster, instance, topic, partition) kafka_txn_partition_blocker_info{cause!="unknown"}
+                )
               # So far, this is KafkaTxnLate. It pages once it has lasted long enough.
               and on (job, cluster, instance, topic, partition)
                 kafka_txn_partition_blocker_held_seconds > on (topic, application) group_left () kafka_txn:threshold{name="stalled_seconds"}
