@@ -87,10 +87,15 @@ type exporter struct {
 	samples map[string]map[int]float64
 	// down is when scrapes fail, and absent when Prometheus has no such target.
 	down, absent []span
+<<<<<<< HEAD
 	// lingers is a series that ends with no stale marker, as when Prometheus itself was down.
 	lingers string
 	// started names the process that runs last.
 	started string
+=======
+	// lingers are series that end with no stale marker, as when Prometheus itself was down.
+	lingers []string
+>>>>>>> main
 }
 
 // exporter adds a target of the cluster prod, unless the labels say otherwise.
@@ -133,6 +138,12 @@ func (e *exporter) hide(metric string, when span, more ...string) {
 	maps.DeleteFunc(e.samples[e.series(metric, more...)], func(second int, _ float64) bool { return when.has(second) })
 }
 
+// leftBehind is a record that Prometheus wrote just before it was restarted.
+func (e *exporter) leftBehind(record string, more ...string) {
+	series := "kafka_txn:" + record + e.target.with(more...).String()
+	e.samples[series], e.lingers = map[int]float64{e.start(): 1}, append(e.lingers, series)
+}
+
 func (e *exporter) fails(collector string, when span) {
 	e.show("collector_success", when, constant(0), "collector", collector)
 }
@@ -166,6 +177,7 @@ type hold struct {
 	id, application         string
 	offset, held            value
 	// verified is held, unless it is set.
+<<<<<<< HEAD
 	verified value
 	// pause is held, unless it is set. While it is 0, the producer is writing.
 	pause   value
@@ -187,6 +199,11 @@ func (e *exporter) knows(h hold, u usual, when span) {
 	for name, v := range map[string]float64{duration: u.duration, "pause_seconds": u.pause, "transactions": u.transactions} {
 		e.show(prefix+name, when, constant(v), subject...)
 	}
+=======
+	verified        value
+	timeout         float64
+	producersUnread bool
+>>>>>>> main
 }
 
 var crashed = hold{id: "checkout-3", application: "checkout", held: growing(1), timeout: 60}
@@ -223,8 +240,11 @@ func (e *exporter) holds(h hold, when span) {
 	e.show("partition_last_stable_offset", when, h.offset, h.place()...)
 	e.show("partition_gap_duration_seconds", when, h.held, h.place()...)
 	e.show("partition_blocker_held_seconds", when, h.verified, h.labels()...)
-	e.flag("partition_blocker_info", when, h.labels().with(
-		"cause", cmp.Or(h.cause, "ongoing"), "transactional_id", h.id, "producer_id", "7", "start_offset", fmt.Sprint(h.offset(0)))...)
+	blocker := h.labels().with("cause", cmp.Or(h.cause, "ongoing"), "transactional_id", h.id)
+	if !h.producersUnread {
+		blocker = blocker.with("producer_id", "7", "start_offset", fmt.Sprint(h.offset(0)))
+	}
+	e.flag("partition_blocker_info", when, blocker...)
 	e.flag("application_held_partitions", when, h.labels().with("partition", "")...)
 	if h.timeout > 0 {
 		e.show("partition_blocker_timeout_seconds", when, constant(h.timeout), h.place()...)
@@ -286,7 +306,7 @@ func (e *exporter) input() []map[string]string {
 		for second := e.start(); second <= e.end; second += e.step {
 			if v, present := at(second); !present || during(e.absent, second) {
 				values, missing = append(values, missing), "_"
-			} else if values = append(values, strconv.FormatFloat(v, 'f', -1, 64)); series != e.lingers {
+			} else if values = append(values, strconv.FormatFloat(v, 'f', -1, 64)); !slices.Contains(e.lingers, series) {
 				missing = "stale"
 			}
 		}

@@ -6,8 +6,7 @@
 # labels for as long as kafka_txn:standing says, and then for its keep_firing_for.
 # On vmalert, a new record takes up to 15 s to show. So the alerts read scraped series, or records that exist beforehand.
 #
-# An alert that inhibits another outlasts it by more than Alertmanager's group_interval, or the other would be sent
-# as the incident ends.
+# The 25 s outlast Alertmanager's group_interval. Otherwise the alerts that these inhibit would be sent as the incident ends.
 groups:
   - name: kafka_txn_transactions
     interval: 1s
@@ -16,12 +15,13 @@ groups:
       # kafka_txn:last_seen stands still while nobody can see, so only recovery ends a finding.
       - record: kafka_txn:standing
         expr: |2
-            # A hold stands while the last stable offset does not move. A hang also ends if a coordinator covers it.
+            # A hold stands while the last stable offset does not move. Retention can move that of a hang, which is followed.
+            0 * kafka_txn:finding{finding=~"hanging|late|stalled"} + on (job, cluster, topic, partition) group_left () max by (job, cluster, topic, partition) (
+              kafka_txn_partition_last_stable_offset and on (job, cluster, instance, topic, partition) kafka_txn_partition_blocker_info{cause="hanging"}
+            )
+          or
             kafka_txn:finding{finding=~"hanging|late|stalled|confirmed"}
               == on (job, cluster, topic, partition) group_left () max by (job, cluster, topic, partition) (kafka_txn:last_seen)
-            unless (
-              kafka_txn:finding{finding="hanging"} and on (job, cluster, topic, partition) kafka_txn_partition_blocker_info{cause=~"ongoing|completing"}
-            )
           or
             # A replication stall stands until the high watermark moves, or the gap closes.
             kafka_txn:finding{finding="replication"} and on (job, cluster, topic, partition) kafka_txn:last_seen
@@ -52,6 +52,7 @@ groups:
       # The offset at which a hold is late now, or -1. A producer is silent while it has a pause.
       - record: kafka_txn:late
         expr: |2
+<<<<<<< HEAD
             0 * (kafka_txn_partition_blocker_held_seconds >= on (topic, application) group_left () kafka_txn:threshold{name="late_seconds"})
               + ignoring (application) group_left () kafka_txn_partition_last_stable_offset
             and on (job, cluster, instance, topic, partition) (
@@ -99,16 +100,38 @@ groups:
             )
           or on (job, cluster, instance, topic, partition, application)
             kafka_txn:judged - 1
+=======
+            kafka_txn_partition_usual_gap_duration_seconds
+          or 0 * kafka_txn_partition_gap_duration_seconds + on (job, cluster, topic, partition) group_left ()
+            max by (job, cluster, topic, partition) (kafka_txn:remembered_usual_seconds)
+          or 0 * kafka_txn_partition_gap_duration_seconds + on (job, cluster, topic) group_left ()
+            max by (job, cluster, topic) (kafka_txn:remembered_usual_seconds{partition=""})
+          or kafka_txn_partition_gap_duration_seconds - Inf
+>>>>>>> main
 
-      - alert: KafkaTxnHanging
-        expr: &hanging |
+      # A hang is over at once if any exporter sees a coordinator cover the transaction.
+      - record: kafka_txn:finding
+        labels: {finding: hanging}
+        expr: |
           max by (job, cluster, topic, partition, application) (
               kafka_txn:standing{finding="hanging"}
             or on (job, cluster, topic, partition)
               kafka_txn_partition_blocker_info{cause="hanging"}
                 * on (job, cluster, instance, topic, partition) group_left () kafka_txn_partition_last_stable_offset
-          )
-        keep_firing_for: 47s
+          ) unless on (job, cluster, topic, partition) kafka_txn_partition_blocker_info{cause=~"ongoing|completing"}
+
+      # The same, and 28 s more unless it was covered. keep_firing_for would go on offering to abort a live transaction.
+      - alert: KafkaTxnHanging
+        expr: |
+          max by (job, cluster, topic, partition, application) (
+              kafka_txn:standing{finding="hanging"}
+            or on (job, cluster, topic, partition)
+              kafka_txn_partition_blocker_info{cause="hanging"}
+                * on (job, cluster, instance, topic, partition) group_left () kafka_txn_partition_last_stable_offset
+            or on (job, cluster, topic, partition)
+              last_over_time(kafka_txn:finding{finding="hanging"}[28s])
+              unless on (job, cluster, topic, partition) last_over_time(kafka_txn_partition_blocker_info{cause=~"ongoing|completing"}[1m])
+          ) unless on (job, cluster, topic, partition) kafka_txn_partition_blocker_info{cause=~"ongoing|completing"}
         labels: {severity: critical}
         annotations:
           summary: A hanging transaction blocks {{ $labels.topic }}-{{ $labels.partition }} on {{ or $labels.cluster $labels.job }}
@@ -221,6 +244,7 @@ groups:
           max by (job, cluster, topic, partition, application) (
               kafka_txn:standing{finding="late"}
             or on (job, cluster, topic, partition)
+<<<<<<< HEAD
               kafka_txn:late >= 0
             # Stopped, but behind another transaction. It has no offset to stand on, and gives way to its application's late holds.
             or -1 * kafka_txn_transaction_info
@@ -240,6 +264,28 @@ groups:
                 )
               )
               unless on (job, cluster, application) kafka_txn:late{application!=""} >= 0
+=======
+              kafka_txn_partition_blocker_info{cause!="replication"}
+                * on (job, cluster, instance, topic, partition) group_left () kafka_txn_partition_last_stable_offset
+              and on (job, cluster, instance, topic, partition) (
+                # Held for long enough,
+                kafka_txn_partition_blocker_held_seconds >= on (topic, application) group_left () kafka_txn:threshold{name="late_seconds"}
+                # for enough of its timeout,
+                and (
+                    kafka_txn_partition_blocker_held_seconds / ignoring (application) group_left () kafka_txn_partition_blocker_timeout_seconds
+                  or kafka_txn_partition_blocker_held_seconds / on (topic, application) group_left () kafka_txn:threshold{name="stand_in_timeout_seconds"}
+                ) >= on (topic, application) group_left () kafka_txn:threshold{name="late_timeout_share"}
+                # and for longer than is usual.
+                and (kafka_txn_partition_blocker_held_seconds - on (job, cluster, instance) group_left () kafka_txn_scrape_interval_seconds)
+                  / on (topic, application) group_left () kafka_txn:threshold{name="usual_factor"}
+                  > on (job, cluster, instance, topic, partition) group_left () kafka_txn:usual_seconds
+              )
+              # A replica that does not know the cause gives way to one that does, at the same offset.
+              unless kafka_txn_partition_blocker_info{cause="unknown"} * on (job, cluster, instance, topic, partition) group_left () kafka_txn_partition_last_stable_offset
+                == on (job, cluster, topic, partition) group_left () max by (job, cluster, topic, partition) (
+                  kafka_txn_partition_last_stable_offset and on (job, cluster, instance, topic, partition) kafka_txn_partition_blocker_info{cause!="unknown"}
+                )
+>>>>>>> main
           )
         keep_firing_for: 25s
         labels: {severity: warning}
@@ -305,9 +351,6 @@ groups:
 
       # The same expressions, recorded.
       - record: kafka_txn:finding
-        labels: {finding: hanging}
-        expr: *hanging
-      - record: kafka_txn:finding
         labels: {finding: late}
         expr: *late
       - record: kafka_txn:finding
@@ -363,10 +406,35 @@ groups:
           max by (job, cluster, topic, partition, application) (
               kafka_txn:standing{finding="stalled"}
             or on (job, cluster, topic, partition)
+<<<<<<< HEAD
               # Late now,
               kafka_txn:late == on (job, cluster, instance, topic, partition) group_left () kafka_txn_partition_last_stable_offset
               and on (job, cluster, instance, topic, partition, application) (
                 # held for long enough,
+=======
+              kafka_txn_partition_blocker_info{cause!="replication"}
+                * on (job, cluster, instance, topic, partition) group_left () kafka_txn_partition_last_stable_offset
+              and on (job, cluster, instance, topic, partition) (
+                # Held for long enough,
+                kafka_txn_partition_blocker_held_seconds >= on (topic, application) group_left () kafka_txn:threshold{name="late_seconds"}
+                # for enough of its timeout,
+                and (
+                    kafka_txn_partition_blocker_held_seconds / ignoring (application) group_left () kafka_txn_partition_blocker_timeout_seconds
+                  or kafka_txn_partition_blocker_held_seconds / on (topic, application) group_left () kafka_txn:threshold{name="stand_in_timeout_seconds"}
+                ) >= on (topic, application) group_left () kafka_txn:threshold{name="late_timeout_share"}
+                # and for longer than is usual.
+                and (kafka_txn_partition_blocker_held_seconds - on (job, cluster, instance) group_left () kafka_txn_scrape_interval_seconds)
+                  / on (topic, application) group_left () kafka_txn:threshold{name="usual_factor"}
+                  > on (job, cluster, instance, topic, partition) group_left () kafka_txn:usual_seconds
+              )
+              # A replica that does not know the cause gives way to one that does, at the same offset.
+              unless kafka_txn_partition_blocker_info{cause="unknown"} * on (job, cluster, instance, topic, partition) group_left () kafka_txn_partition_last_stable_offset
+                == on (job, cluster, topic, partition) group_left () max by (job, cluster, topic, partition) (
+                  kafka_txn_partition_last_stable_offset and on (job, cluster, instance, topic, partition) kafka_txn_partition_blocker_info{cause!="unknown"}
+                )
+              # So far, this is KafkaTxnLate. It pages once it has lasted long enough.
+              and on (job, cluster, instance, topic, partition)
+>>>>>>> main
                 kafka_txn_partition_blocker_held_seconds > on (topic, application) group_left () kafka_txn:threshold{name="stalled_seconds"}
                 # and for enough of its timeout. Less is enough if it is silent and its usual is established.
                 and (
