@@ -1,7 +1,6 @@
 package diagnosis
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -69,22 +68,6 @@ func (d *Diagnoser) reportHolds(snap *snapshot.Snapshot) {
 	slices.SortFunc(d.report.Holds, moreAbnormal)
 }
 
-// coverers are the transactions seen open in this collection, by each watched partition that they list.
-func (d *Diagnoser) coverers(layout *snapshot.Layout) map[snapshot.Index][]*txnMemory {
-	coverers := make(map[snapshot.Index][]*txnMemory, cap(d.report.Holds))
-	for _, txn := range d.txns {
-		if !d.openNow(txn) {
-			continue
-		}
-		for _, p := range txn.Partitions {
-			if i, watched := layout.Index(p); watched {
-				coverers[i] = append(coverers[i], txn)
-			}
-		}
-	}
-	return coverers
-}
-
 func (d *Diagnoser) follow(s sighting, coverers []*txnMemory, snap *snapshot.Snapshot) {
 	hold := s.topic.holds[s.partition.Number]
 	if hold != nil && !hold.continuesIn(s, d.now) {
@@ -111,7 +94,11 @@ func (d *Diagnoser) follow(s sighting, coverers []*txnMemory, snap *snapshot.Sna
 	var own writes
 	own.add(s.Held, hold.blocker.Producer.Value.ID)
 	d.observeWrites(&hold.own, own, hold.firstSeen)
+	d.report.Holds = append(d.report.Holds, d.judge(hold, s, coverers, snap))
+}
 
+// judge finds the cause of a hold that this collection saw.
+func (d *Diagnoser) judge(hold *holdMemory, s sighting, coverers []*txnMemory, snap *snapshot.Snapshot) *Hold {
 	e := evidence{
 		noOpenTransaction: !hold.blocker.Producer.Known && (s.ProducersRead || s.offsets.LSO == s.offsets.HW),
 		watermarkStuck:    s.HWStuck,
@@ -120,10 +107,7 @@ func (d *Diagnoser) follow(s sighting, coverers []*txnMemory, snap *snapshot.Sna
 		e.state = hold.attribute(coverers)
 	}
 	if e.state == "" && s.blocker.Known {
-		if owner := s.suspect.owner(); owner != "" && owner != hold.blocker.TransactionalID {
-			hold.app = d.applicationFor(owner)
-			hold.blocker.TransactionalID, hold.blocker.Application = owner, hold.app.name()
-		}
+		d.adoptOwner(hold, s.suspect.owner())
 	}
 	doubt := hold.prove(s, e.state != "", d.now)
 	e.hangProven = doubt == nil
@@ -149,18 +133,7 @@ func (d *Diagnoser) follow(s sighting, coverers []*txnMemory, snap *snapshot.Sna
 			hold.txn.abnormal = true
 		}
 	}
-	d.report.Holds = append(d.report.Holds, report)
-}
-
-// behind are the open transactions after the blocker that none of the coverers is.
-func (s sighting) behind(coverers []*txnMemory) (others []snapshot.Producer) {
-	for _, p := range s.Producers {
-		if p.StartOffset != snapshot.NotOpen && !(s.blocker.Known && p.Same(s.blocker.Value)) &&
-			!slices.ContainsFunc(coverers, func(txn *txnMemory) bool { return txn.ProducerID == p.ID }) {
-			others = append(others, p)
-		}
-	}
-	return others
+	return report
 }
 
 // continuesIn goes by the blocker where it is known, because retention can move the LSO of a hang.
@@ -177,42 +150,6 @@ func (h *holdMemory) continuesIn(s sighting, now time.Time) bool {
 	default:
 		return s.offsets.LSO == h.lso && s.offsets.LSO < s.offsets.LEO
 	}
-}
-
-// attribute finds the transaction behind the hold, and returns its state if a coordinator showed it.
-// Without a producer id, that is the oldest that did not begin after the LSO had stopped.
-func (h *holdMemory) attribute(coverers []*txnMemory) snapshot.State {
-	producer := h.blocker.Producer
-	var found *txnMemory
-	for _, txn := range coverers {
-		fits := txn.ProducerID == producer.Value.ID
-		if !producer.Known {
-			fits = txn.birth.notBefore.Before(h.stoppedBy)
-		}
-		if fits && (found == nil || txn.olderThan(found)) {
-			found = txn
-		}
-	}
-	if !producer.Known && h.txn != nil && h.txn != found {
-		if !h.txn.over && (found == nil || h.txn.olderThan(found)) {
-			return "" // Its coordinator is silent.
-		}
-		h.disown() // It has ended and the LSO has not moved, so it never was the blocker.
-	}
-	if found == nil {
-		return ""
-	}
-	h.txn, h.app = found, found.app
-	h.blocker = Blocker{TransactionalID: found.ID, Application: found.app.name(), Client: found.client, Producer: producer, Timeout: known(found.Timeout)}
-	return found.State
-}
-
-func (t *txnMemory) olderThan(other *txnMemory) bool {
-	return cmp.Or(t.birth.firstSeen.Compare(other.birth.firstSeen), t.Start.Compare(other.Start), cmp.Compare(t.ID, other.ID)) < 0
-}
-
-func (h *holdMemory) disown() {
-	h.txn, h.app, h.blocker, h.abnormal = nil, nil, Blocker{Producer: h.blocker.Producer}, true
 }
 
 // prove returns nil if the hold is a proven hang, and otherwise what is missing.

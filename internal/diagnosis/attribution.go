@@ -1,0 +1,79 @@
+package diagnosis
+
+import (
+	"cmp"
+	"slices"
+
+	"kafka_txn_exporter/internal/snapshot"
+)
+
+// coverers are the transactions seen open in this collection, by each watched partition that they list.
+func (d *Diagnoser) coverers(layout *snapshot.Layout) map[snapshot.Index][]*txnMemory {
+	coverers := make(map[snapshot.Index][]*txnMemory, cap(d.report.Holds))
+	for _, txn := range d.txns {
+		if !d.openNow(txn) {
+			continue
+		}
+		for _, p := range txn.Partitions {
+			if i, watched := layout.Index(p); watched {
+				coverers[i] = append(coverers[i], txn)
+			}
+		}
+	}
+	return coverers
+}
+
+// attribute finds the transaction behind the hold, and returns its state if a coordinator showed it.
+// Without a producer id, that is the oldest that did not begin after the LSO had stopped.
+func (h *holdMemory) attribute(coverers []*txnMemory) snapshot.State {
+	producer := h.blocker.Producer
+	var found *txnMemory
+	for _, txn := range coverers {
+		fits := txn.ProducerID == producer.Value.ID
+		if !producer.Known {
+			fits = txn.birth.notBefore.Before(h.stoppedBy)
+		}
+		if fits && (found == nil || txn.olderThan(found)) {
+			found = txn
+		}
+	}
+	if !producer.Known && h.txn != nil && h.txn != found {
+		if !h.txn.over && (found == nil || h.txn.olderThan(found)) {
+			return "" // Its coordinator is silent.
+		}
+		h.disown() // It has ended and the LSO has not moved, so it never was the blocker.
+	}
+	if found == nil {
+		return ""
+	}
+	h.txn, h.app = found, found.app
+	h.blocker = Blocker{TransactionalID: found.ID, Application: found.app.name(), Client: found.client, Producer: producer, Timeout: known(found.Timeout)}
+	return found.State
+}
+
+func (t *txnMemory) olderThan(other *txnMemory) bool {
+	return cmp.Or(t.birth.firstSeen.Compare(other.birth.firstSeen), t.Start.Compare(other.Start), cmp.Compare(t.ID, other.ID)) < 0
+}
+
+func (h *holdMemory) disown() {
+	h.txn, h.app, h.blocker, h.abnormal = nil, nil, Blocker{Producer: h.blocker.Producer}, true
+}
+
+// adoptOwner names a hold after the id that an inquiry found for its producer id, if it found one.
+func (d *Diagnoser) adoptOwner(hold *holdMemory, id string) {
+	if id != "" && id != hold.blocker.TransactionalID {
+		hold.app = d.applicationFor(id)
+		hold.blocker.TransactionalID, hold.blocker.Application = id, hold.app.name()
+	}
+}
+
+// behind are the open transactions after the blocker that none of the coverers is.
+func (s sighting) behind(coverers []*txnMemory) (others []snapshot.Producer) {
+	for _, p := range s.Producers {
+		if p.StartOffset != snapshot.NotOpen && !(s.blocker.Known && p.Same(s.blocker.Value)) &&
+			!slices.ContainsFunc(coverers, func(txn *txnMemory) bool { return txn.ProducerID == p.ID }) {
+			others = append(others, p)
+		}
+	}
+	return others
+}
