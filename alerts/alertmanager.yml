@@ -1,3 +1,5 @@
+# Run Alertmanager (0.29 or later) with --dispatch.maintenance-interval=1s. Otherwise it keeps an emptied group for
+# up to 30 s, and an application's next incident can wait for that group's group_interval.
 templates:
   - "*.tmpl"
 
