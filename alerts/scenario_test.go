@@ -87,15 +87,10 @@ type exporter struct {
 	samples map[string]map[int]float64
 	// down is when scrapes fail, and absent when Prometheus has no such target.
 	down, absent []span
-<<<<<<< HEAD
-	// lingers is a series that ends with no stale marker, as when Prometheus itself was down.
-	lingers string
-	// started names the process that runs last.
-	started string
-=======
 	// lingers are series that end with no stale marker, as when Prometheus itself was down.
 	lingers []string
->>>>>>> main
+	// started names the process that runs last.
+	started string
 }
 
 // exporter adds a target of the cluster prod, unless the labels say otherwise.
@@ -177,14 +172,14 @@ type hold struct {
 	id, application         string
 	offset, held            value
 	// verified is held, unless it is set.
-<<<<<<< HEAD
 	verified value
 	// pause is held, unless it is set. While it is 0, the producer is writing.
 	pause   value
 	timeout float64
 	client  string
 	// othersWrite means that some other transaction of its application is not silent.
-	othersWrite bool
+	othersWrite     bool
+	producersUnread bool
 }
 
 // usual is what an exporter has learned.
@@ -199,11 +194,6 @@ func (e *exporter) knows(h hold, u usual, when span) {
 	for name, v := range map[string]float64{duration: u.duration, "pause_seconds": u.pause, "transactions": u.transactions} {
 		e.show(prefix+name, when, constant(v), subject...)
 	}
-=======
-	verified        value
-	timeout         float64
-	producersUnread bool
->>>>>>> main
 }
 
 var crashed = hold{id: "checkout-3", application: "checkout", held: growing(1), timeout: 60}

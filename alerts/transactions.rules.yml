@@ -52,7 +52,6 @@ groups:
       # The offset at which a hold is late now, or -1. A producer is silent while it has a pause.
       - record: kafka_txn:late
         expr: |2
-<<<<<<< HEAD
             0 * (kafka_txn_partition_blocker_held_seconds >= on (topic, application) group_left () kafka_txn:threshold{name="late_seconds"})
               + ignoring (application) group_left () kafka_txn_partition_last_stable_offset
             and on (job, cluster, instance, topic, partition) (
@@ -92,22 +91,16 @@ groups:
               # A hang, proven or probable.
               or kafka_txn_partition_blocker_info{cause="hanging"} or kafka_txn_partition_probably_hanging
             )
-            # No transaction is at fault for replication, and a replica that does not know the cause gives way to one that does.
+            # No transaction is at fault for replication, and a replica that does not know the cause gives way to one that does, at the same offset.
             unless on (job, cluster, instance, topic, partition) (
                 kafka_txn_partition_blocker_info{cause="replication"}
-              or kafka_txn_partition_blocker_info{cause="unknown"}
-                and on (job, cluster, topic, partition, start_offset) kafka_txn_partition_blocker_info{cause!="unknown"}
+              or kafka_txn_partition_blocker_info{cause="unknown"} * on (job, cluster, instance, topic, partition) group_left () kafka_txn_partition_last_stable_offset
+                == on (job, cluster, topic, partition) group_left () max by (job, cluster, topic, partition) (
+                  kafka_txn_partition_last_stable_offset and on (job, cluster, instance, topic, partition) kafka_txn_partition_blocker_info{cause!="unknown"}
+                )
             )
           or on (job, cluster, instance, topic, partition, application)
             kafka_txn:judged - 1
-=======
-            kafka_txn_partition_usual_gap_duration_seconds
-          or 0 * kafka_txn_partition_gap_duration_seconds + on (job, cluster, topic, partition) group_left ()
-            max by (job, cluster, topic, partition) (kafka_txn:remembered_usual_seconds)
-          or 0 * kafka_txn_partition_gap_duration_seconds + on (job, cluster, topic) group_left ()
-            max by (job, cluster, topic) (kafka_txn:remembered_usual_seconds{partition=""})
-          or kafka_txn_partition_gap_duration_seconds - Inf
->>>>>>> main
 
       # A hang is over at once if any exporter sees a coordinator cover the transaction.
       - record: kafka_txn:finding
@@ -247,7 +240,6 @@ groups:
           max by (job, cluster, topic, partition, application) (
               kafka_txn:standing{finding="late"}
             or on (job, cluster, topic, partition)
-<<<<<<< HEAD
               kafka_txn:late >= 0
             # Stopped, but behind another transaction. It has no offset to stand on, and gives way to its application's late holds.
             or -1 * kafka_txn_transaction_info
@@ -267,28 +259,6 @@ groups:
                 )
               )
               unless on (job, cluster, application) kafka_txn:late{application!=""} >= 0
-=======
-              kafka_txn_partition_blocker_info{cause!="replication"}
-                * on (job, cluster, instance, topic, partition) group_left () kafka_txn_partition_last_stable_offset
-              and on (job, cluster, instance, topic, partition) (
-                # Held for long enough,
-                kafka_txn_partition_blocker_held_seconds >= on (topic, application) group_left () kafka_txn:threshold{name="late_seconds"}
-                # for enough of its timeout,
-                and (
-                    kafka_txn_partition_blocker_held_seconds / ignoring (application) group_left () kafka_txn_partition_blocker_timeout_seconds
-                  or kafka_txn_partition_blocker_held_seconds / on (topic, application) group_left () kafka_txn:threshold{name="stand_in_timeout_seconds"}
-                ) >= on (topic, application) group_left () kafka_txn:threshold{name="late_timeout_share"}
-                # and for longer than is usual.
-                and (kafka_txn_partition_blocker_held_seconds - on (job, cluster, instance) group_left () kafka_txn_scrape_interval_seconds)
-                  / on (topic, application) group_left () kafka_txn:threshold{name="usual_factor"}
-                  > on (job, cluster, instance, topic, partition) group_left () kafka_txn:usual_seconds
-              )
-              # A replica that does not know the cause gives way to one that does, at the same offset.
-              unless kafka_txn_partition_blocker_info{cause="unknown"} * on (job, cluster, instance, topic, partition) group_left () kafka_txn_partition_last_stable_offset
-                == on (job, cluster, topic, partition) group_left () max by (job, cluster, topic, partition) (
-                  kafka_txn_partition_last_stable_offset and on (job, cluster, instance, topic, partition) kafka_txn_partition_blocker_info{cause!="unknown"}
-                )
->>>>>>> main
           )
         keep_firing_for: 25s
         labels: {severity: warning}
@@ -414,35 +384,10 @@ groups:
           max by (job, cluster, topic, partition, application) (
               kafka_txn:standing{finding="stalled"}
             or on (job, cluster, topic, partition)
-<<<<<<< HEAD
               # Late now,
               kafka_txn:late == on (job, cluster, instance, topic, partition) group_left () kafka_txn_partition_last_stable_offset
               and on (job, cluster, instance, topic, partition, application) (
                 # held for long enough,
-=======
-              kafka_txn_partition_blocker_info{cause!="replication"}
-                * on (job, cluster, instance, topic, partition) group_left () kafka_txn_partition_last_stable_offset
-              and on (job, cluster, instance, topic, partition) (
-                # Held for long enough,
-                kafka_txn_partition_blocker_held_seconds >= on (topic, application) group_left () kafka_txn:threshold{name="late_seconds"}
-                # for enough of its timeout,
-                and (
-                    kafka_txn_partition_blocker_held_seconds / ignoring (application) group_left () kafka_txn_partition_blocker_timeout_seconds
-                  or kafka_txn_partition_blocker_held_seconds / on (topic, application) group_left () kafka_txn:threshold{name="stand_in_timeout_seconds"}
-                ) >= on (topic, application) group_left () kafka_txn:threshold{name="late_timeout_share"}
-                # and for longer than is usual.
-                and (kafka_txn_partition_blocker_held_seconds - on (job, cluster, instance) group_left () kafka_txn_scrape_interval_seconds)
-                  / on (topic, application) group_left () kafka_txn:threshold{name="usual_factor"}
-                  > on (job, cluster, instance, topic, partition) group_left () kafka_txn:usual_seconds
-              )
-              # A replica that does not know the cause gives way to one that does, at the same offset.
-              unless kafka_txn_partition_blocker_info{cause="unknown"} * on (job, cluster, instance, topic, partition) group_left () kafka_txn_partition_last_stable_offset
-                == on (job, cluster, topic, partition) group_left () max by (job, cluster, topic, partition) (
-                  kafka_txn_partition_last_stable_offset and on (job, cluster, instance, topic, partition) kafka_txn_partition_blocker_info{cause!="unknown"}
-                )
-              # So far, this is KafkaTxnLate. It pages once it has lasted long enough.
-              and on (job, cluster, instance, topic, partition)
->>>>>>> main
                 kafka_txn_partition_blocker_held_seconds > on (topic, application) group_left () kafka_txn:threshold{name="stalled_seconds"}
                 # and for enough of its timeout. Less is enough if it is silent and its usual is established.
                 and (
