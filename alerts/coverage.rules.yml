@@ -145,42 +145,7 @@ groups:
       - record: kafka_txn:active
         expr: group by (job, cluster, application) (max_over_time(kafka_txn_application_open_transactions[1h]) > 0)
 
-  # What is usual for an application or, with none, on a partition: the greater of what the exporters show
-  # and what they showed before a restart.
-  - name: kafka_txn_usual
-    interval: 1s
-    rules:
-      # Zero for each hold and transaction that the alerts judge. The offset is as in kafka_txn:in_use.
-      - record: kafka_txn:judged
-        expr: |
-          0 * group by (job, cluster, instance, topic, partition, application) (
-            kafka_txn_transaction_info or kafka_txn_partition_blocker_held_seconds or kafka_txn_partition_blocker_held_seconds offset -30s
-          )
-
-      # The usual duration, the usual pause, and how many transactions they were learned from. With no usual, all are 0.
-      # A missing series must not mean "no usual": a scrape can land between these rules and an alert.
-      - record: kafka_txn:usual_seconds
-        expr: |2
-            kafka_txn:judged + on (job, cluster, application) group_left ()
-              max by (job, cluster, application) (kafka_txn_application_usual_duration_seconds or kafka_txn:remembered_usual{of="duration", application!=""})
-          or kafka_txn:judged{application=""} + on (job, cluster, topic, partition) group_left ()
-              max by (job, cluster, topic, partition) (kafka_txn_partition_usual_gap_duration_seconds or kafka_txn:remembered_usual{of="duration", application=""})
-          or kafka_txn:judged
-      - record: kafka_txn:usual_pause_seconds
-        expr: |2
-            kafka_txn:judged + on (job, cluster, application) group_left ()
-              max by (job, cluster, application) (kafka_txn_application_usual_pause_seconds or kafka_txn:remembered_usual{of="pause", application!=""})
-          or kafka_txn:judged{application=""} + on (job, cluster, topic, partition) group_left ()
-              max by (job, cluster, topic, partition) (kafka_txn_partition_usual_pause_seconds or kafka_txn:remembered_usual{of="pause", application=""})
-          or kafka_txn:judged
-      - record: kafka_txn:usual_transactions
-        expr: |2
-            kafka_txn:judged + on (job, cluster, application) group_left ()
-              max by (job, cluster, application) (kafka_txn_application_usual_transactions or kafka_txn:remembered_usual{of="transactions", application!=""})
-          or kafka_txn:judged{application=""} + on (job, cluster, topic, partition) group_left ()
-              max by (job, cluster, topic, partition) (kafka_txn_partition_usual_transactions or kafka_txn:remembered_usual{of="transactions", application=""})
-          or kafka_txn:judged
-
+  # A restarted exporter has forgotten what is usual. Prometheus has not.
   - name: kafka_txn_usual_by_run
     interval: 15s
     rules:

@@ -73,7 +73,7 @@ func (s *scenario) groups() []group {
 	require.NoError(s.t, yaml.Unmarshal([]byte(s.settings), &settings))
 	groups := shippedGroups(s.t)
 	order := []string{
-		"kafka_txn_thresholds", "kafka_txn_history", "kafka_txn_usual_of_past_runs", "kafka_txn_usual_by_run", "kafka_txn_usual",
+		"kafka_txn_thresholds", "kafka_txn_history", "kafka_txn_usual_of_past_runs", "kafka_txn_usual_by_run",
 		"kafka_txn_coverage", "kafka_txn_transactions", "kafka_txn_escalations", "kafka_txn_consumers",
 	}
 	slices.SortFunc(groups, func(a, b group) int { return slices.Index(order, a.Name) - slices.Index(order, b.Name) })

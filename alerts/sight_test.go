@@ -100,8 +100,7 @@ func TestAScopeThatChangedWhilePrometheusWasDownBreaksNoJoin(t *testing.T) {
 func TestRecordsFromBeforeAnUpgradeBreakNoJoin(t *testing.T) {
 	s := newScenario(t, 100)
 	a := s.exporter("a", "all")
-	a.show("partition_usual_gap_duration_seconds", always, constant(1), "topic", "other", "partition", "1")
-	a.leftBehind("remembered_usual_seconds", "instance", "", "kafka_id", "id", "topic", "other", "partition", "1")
+	a.leftBehind("usual_seconds", crashed.place()...)
 	a.leftBehind("target", "scope", "all", "kafka_id", "id")
 	s.stalledUntil(50, crashed, a)
 	s.check()

@@ -49,6 +49,38 @@ groups:
             kafka_txn:finding{finding="never_commits"} and on (job, cluster, application) kafka_txn:active
             unless on (job, cluster, application) (kafka_txn_application_since_own_end_seconds and kafka_txn_application_failure_streak == 0)
 
+      # Zero for each hold and transaction that the alerts judge. The offset is as in kafka_txn:in_use.
+      - record: kafka_txn:judged
+        expr: |
+          0 * group by (job, cluster, instance, topic, partition, application) (
+            kafka_txn_transaction_info or kafka_txn_partition_blocker_held_seconds or kafka_txn_partition_blocker_held_seconds offset -30s
+          )
+
+      # The usual duration, the usual pause, and how many transactions they were learned from: its application's or, with none, its
+      # partition's. Each is the greater of what the exporters show and what is remembered, and 0 with no usual.
+      # A missing series must not mean "no usual": a scrape can land between these rules and an alert.
+      - record: kafka_txn:usual_seconds
+        expr: |2
+            kafka_txn:judged + on (job, cluster, application) group_left ()
+              max by (job, cluster, application) (kafka_txn_application_usual_duration_seconds or kafka_txn:remembered_usual{of="duration", application!=""})
+          or kafka_txn:judged{application=""} + on (job, cluster, topic, partition) group_left ()
+              max by (job, cluster, topic, partition) (kafka_txn_partition_usual_gap_duration_seconds or kafka_txn:remembered_usual{of="duration", application=""})
+          or kafka_txn:judged
+      - record: kafka_txn:usual_pause_seconds
+        expr: |2
+            kafka_txn:judged + on (job, cluster, application) group_left ()
+              max by (job, cluster, application) (kafka_txn_application_usual_pause_seconds or kafka_txn:remembered_usual{of="pause", application!=""})
+          or kafka_txn:judged{application=""} + on (job, cluster, topic, partition) group_left ()
+              max by (job, cluster, topic, partition) (kafka_txn_partition_usual_pause_seconds or kafka_txn:remembered_usual{of="pause", application=""})
+          or kafka_txn:judged
+      - record: kafka_txn:usual_transactions
+        expr: |2
+            kafka_txn:judged + on (job, cluster, application) group_left ()
+              max by (job, cluster, application) (kafka_txn_application_usual_transactions or kafka_txn:remembered_usual{of="transactions", application!=""})
+          or kafka_txn:judged{application=""} + on (job, cluster, topic, partition) group_left ()
+              max by (job, cluster, topic, partition) (kafka_txn_partition_usual_transactions or kafka_txn:remembered_usual{of="transactions", application=""})
+          or kafka_txn:judged
+
       # The offset at which a hold is late now, or -1. A producer is silent while it has a pause.
       - record: kafka_txn:late
         expr: |2
