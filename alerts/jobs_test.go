@@ -88,6 +88,18 @@ Next: check that the application is running.` + listAdvice})
 	s.check()
 }
 
+func TestAWarningBehindAHangEndsWithItsOwnTransaction(t *testing.T) {
+	s := newScenario(t, 60)
+	s.alertnames = "Late"
+	a := s.exporter("a", "all")
+	a.holds(hang, span{0, forever})
+	a.lists(crashed.transaction(), span{0, 15})
+	a.show(behindPause, span{5, 15}, growing(5), "transactional_id", crashed.id, "application", crashed.application)
+	s.fires("Late", hang.labels(), span{5, forever})
+	s.fires("Late", crashed.labels(), span{5, 40})
+	s.check()
+}
+
 const behindPause = "transaction_behind_pause_seconds"
 
 func TestWhatIsLateBehindAnotherTransaction(t *testing.T) {

@@ -16,7 +16,7 @@ groups:
       - record: kafka_txn:standing
         expr: |2
             # A hold stands while the last stable offset does not move. Retention can move that of a hang, which is followed.
-            0 * kafka_txn:finding{finding=~"hanging|late|stalled"} + on (job, cluster, topic, partition) group_left () max by (job, cluster, topic, partition) (
+            0 * (kafka_txn:finding{finding=~"hanging|late|stalled"} >= 0) + on (job, cluster, topic, partition) group_left () max by (job, cluster, topic, partition) (
               kafka_txn_partition_last_stable_offset and on (job, cluster, instance, topic, partition) kafka_txn_partition_blocker_info{cause="hanging"}
             )
           or
