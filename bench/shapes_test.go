@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 
 	"kafka_txn_exporter/internal/kafkatest"
+	"kafka_txn_exporter/internal/snapshot"
 )
 
 // shape is a cluster. Every fifth topic has groups with commits on all of its partitions, and an open transaction.
@@ -61,7 +62,7 @@ func (s shape) stage(t *testing.T, stage *kafkatest.Stage) {
 func compareOnFake(t *testing.T, shapes ...shape) {
 	for _, s := range shapes {
 		t.Run(s.name, func(t *testing.T) {
-			cluster := kafkatest.StartFake(t, s.brokers, kfake.SeedTopics(int32(s.partitions), s.topicNames()...))
+			cluster := kafkatest.StartFake(t, s.brokers, kfake.SeedTopics(int32(s.partitions), s.topicNames()...), kfake.SeedTopics(1, snapshot.StateTopic))
 			s.stage(t, cluster.Stage)
 			compare(t, subject{Stage: cluster.Stage, requests: cluster.CountRequests(), heavy: s.topics*s.partitions > 10_000 || s.groupsPerTopic > 1})
 		})

@@ -18,8 +18,9 @@ import (
 const maxLabelBytes = 256
 
 type metric struct {
-	desc *prometheus.Desc
-	kind prometheus.ValueType
+	desc   *prometheus.Desc
+	kind   prometheus.ValueType
+	labels []string
 }
 
 // catalog lists the metrics of one collector as they are declared, for its Describe.
@@ -31,11 +32,11 @@ func (c *catalog) desc(name, help string, labels ...string) *prometheus.Desc {
 }
 
 func (c *catalog) gauge(name, help string, labels ...string) metric {
-	return metric{c.desc(name, help, labels...), prometheus.GaugeValue}
+	return metric{c.desc(name, help, labels...), prometheus.GaugeValue, labels}
 }
 
 func (c *catalog) counter(name, help string, labels ...string) metric {
-	return metric{c.desc(name, help, labels...), prometheus.CounterValue}
+	return metric{c.desc(name, help, labels...), prometheus.CounterValue, labels}
 }
 
 func (c *catalog) describe(ch chan<- *prometheus.Desc) {
@@ -44,17 +45,8 @@ func (c *catalog) describe(ch chan<- *prometheus.Desc) {
 	}
 }
 
-// emitter takes one series. It may change labels.
+// emitter takes one series.
 type emitter func(m metric, value float64, labels ...string)
-
-func sendTo(ch chan<- prometheus.Metric) emitter {
-	return func(m metric, value float64, labels ...string) {
-		for i, label := range labels {
-			labels[i] = labelText(label)
-		}
-		ch <- prometheus.MustNewConstMetric(m.desc, m.kind, value, labels...)
-	}
-}
 
 // duration is rounded to milliseconds: more digits would be noise that compresses badly.
 func (emit emitter) duration(m metric, d time.Duration, labels ...string) {

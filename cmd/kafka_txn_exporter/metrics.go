@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	versioncollector "github.com/prometheus/client_golang/prometheus/collectors/version"
 	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
 
 	"kafka_txn_exporter/collector"
 	"kafka_txn_exporter/internal/config"
@@ -79,7 +80,7 @@ func (h *metricsHandler) page(report *diagnosis.Report, format expfmt.Format) ([
 	families, _ := registry.Gather() // It leaves out a series that is at fault, which must not cost the page.
 	var page bytes.Buffer
 	h.zip.Reset(&page)
-	encoder := expfmt.NewEncoder(h.zip, format)
+	encoder := expfmt.NewEncoder(h.zip, format.WithEscapingScheme(model.NoEscaping)) // No name needs any.
 	for _, family := range families {
 		if err := encoder.Encode(family); err != nil {
 			return nil, err

@@ -62,6 +62,7 @@ func (d *Diagnoser) reportGroups(snap *snapshot.Snapshot) {
 			noteWaiting(snap, group, report, waiting)
 		}
 	}
+	slices.SortFunc(d.report.Groups, func(a, b Group) int { return cmp.Compare(a.Name, b.Name) }) // once, and not again for each metric
 	for _, hold := range waiting {
 		slices.Sort(hold.WaitingGroups)
 	}
