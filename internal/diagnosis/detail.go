@@ -23,7 +23,7 @@ const (
 
 // detailMemory is what earlier collections chose for a hold or a transaction.
 type detailMemory struct {
-	mayHaveAlert bool // it has had series, or is older than the process
+	hadSeries, olderThanProcess bool
 	// settled is the choice since it became urgent. Any change would be a notification.
 	settled Detail
 }
@@ -63,13 +63,12 @@ func shareDetail(claims []claim, limit int) {
 		} else if c.memory.settled == NoDetail {
 			waiting = append(waiting, c)
 		}
-		if owner := (incident{application: c.application}); c.notable {
-			if c.application == "" {
-				owner.topic = c.topic
-			}
-			c.turn = turns[owner]
-			turns[owner]++
+		owner := incident{application: c.application}
+		if c.application == "" {
+			owner.topic = c.topic
 		}
+		c.turn = turns[owner]
+		turns[owner]++
 	}
 	if room := max(limit-granted, 0); len(waiting) > room {
 		slices.SortStableFunc(waiting, func(a, b *claim) int {
@@ -81,17 +80,19 @@ func shareDetail(claims []claim, limit int) {
 		*c.detail = Detailed
 	}
 	for _, c := range claims {
-		c.remember()
+		c.remember(limit)
 	}
 }
 
-func (c claim) remember() {
+func (c claim) remember(limit int) {
 	if c.urgent {
 		c.memory.settled = *c.detail
 	}
+	// An earlier process chose in the same order, and gave no owner more than the limit.
+	mayHaveAlert := c.memory.hadSeries || c.memory.olderThanProcess && c.turn < limit
 	if *c.detail == Detailed {
-		c.memory.mayHaveAlert = c.memory.mayHaveAlert || c.notable
-	} else if c.memory.mayHaveAlert {
+		c.memory.hadSeries = c.memory.hadSeries || c.notable
+	} else if mayHaveAlert {
 		*c.detail = Traced
 	}
 }

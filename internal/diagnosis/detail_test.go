@@ -60,7 +60,7 @@ func TestIncidentsShareTheLimitAndARestartTracesTheRest(t *testing.T) {
 		require.Equal(t, map[string]int{"a": 85, "b": 85, "c": 30}, countHolds(report, Detailed))
 		require.Empty(t, countHolds(report, Traced))
 		w.restart()
-		require.Empty(t, countHolds(w.after(interval), OverLimit))
+		require.Equal(t, map[string]int{"a": 100}, countHolds(w.after(interval), OverLimit), "those can have had no alert")
 	})
 }
 

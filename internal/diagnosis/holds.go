@@ -78,7 +78,7 @@ func (d *Diagnoser) follow(s sighting, coverers []*txnMemory, snap *snapshot.Sna
 		if s.offsets.LSO == s.offsets.LEO {
 			return
 		}
-		hold = &holdMemory{topic: s.topic, firstSeen: d.now, detail: detailMemory{mayHaveAlert: !s.topic.everRead[s.partition.Number]}}
+		hold = &holdMemory{topic: s.topic, firstSeen: d.now, detail: detailMemory{olderThanProcess: !s.topic.everRead[s.partition.Number]}}
 		if s.Released { // There was a gap, but nothing is left to follow.
 			d.report.Holds = append(d.report.Holds, &Hold{Partition: s.partition, Offsets: s.offsets, Cause: Unknown, Usual: d.usual(nil, s.partition)})
 			return

@@ -77,7 +77,7 @@ func (d *Diagnoser) followTransactions(snap *snapshot.Snapshot) {
 			last := d.listings.of(id)
 			d.txns[id] = &txnMemory{
 				Transaction: *record, client: d.clientOf(record), birth: d.clocks.boundStartTime(record, last, snap, d.now),
-				detail: detailMemory{mayHaveAlert: last.began.IsZero()},
+				detail: detailMemory{olderThanProcess: last.began.IsZero()},
 			}
 			d.observe(d.txns[id], record, snap)
 		}
