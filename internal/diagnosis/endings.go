@@ -19,7 +19,7 @@ const (
 	endCommitted
 	// endWentOn: its producer began another. That it aborted first cannot be told from a commit.
 	endWentOn
-	// endReused: Flink registered the id again, too soon to tell a pooled id's commit from a restart.
+	// endReused: Flink registered the id again, as it does with a pooled one after its commit. That commit was not seen.
 	endReused
 	endAborted
 	endTimedOut
@@ -80,13 +80,15 @@ func (d *Diagnoser) superseded(txn *txnMemory, next *snapshot.Transaction, snap 
 	// A new instance has registered the id or, under version 2, the producer has made several quick commits.
 	// Flink makes none. For others, a crash leaves silence, and quick commits leave records.
 	flink, brief := txn.client == Flink && !app.keepsID, d.observedAge(txn) < d.report.Interval
+	// A pooled id goes up by two from one use to the next. A restored job raises it by three.
+	reused := brief || raised%2 == 0 && !app.ownEndAt.IsZero() && app.FailureStreak == 0
 	silent := txn.pause.Known && txn.sight == writesSeen
 	switch {
 	case txn.overdue:
 		return endTimedOut
-	case flink && brief && !next.State.Commits():
+	case flink && reused && !next.State.Commits():
 		return endReused
-	case brief:
+	case brief, flink && reused:
 		return endWentOn
 	case flink, app.keepsEpoch, silent && (next.State == snapshot.Empty || txn.onlyAMarkerBefore(next, snap)):
 		return endRestarted

@@ -73,6 +73,16 @@ func TestHealthyJobsThatLookLikeRestartsDoNotFail(t *testing.T) {
 			l.pass(3, nil)
 			l.commitAfter(13, "batch")
 		},
+		"Flink's pooled ids after a slow checkpoint": func(l *timelapse, n int) {
+			l.Register("pooled-0-0", 0, time.Hour)
+			l.commitAfter(10, "pooled-0-0")
+			if l.pass(5, nil); n > 0 {
+				for range 2 {
+					l.Register("pooled-0-1", 1, time.Hour)
+					l.commitAfter(35, "pooled-0-1")
+				}
+			}
+		},
 		"Flink's pooled ids with quick checkpoints": func(l *timelapse, n int) {
 			id := fmt.Sprint("pooled-0-", n%2)
 			l.Register(id, int64(n%2), time.Hour)
@@ -141,6 +151,20 @@ func TestNothingIsLearnedFromAStuckCommit(t *testing.T) {
 		l.pass(300, nil)
 		l.End(id, true)
 		require.False(t, l.application(t).Usual.Exists())
+	})
+}
+
+func TestAPooledFlinkJobThatBeginsToCrashNeverCommits(t *testing.T) {
+	overTime(t, 1, func(t *testing.T, l *timelapse) {
+		l.End(l.checkpoint(0, 1, 10)[0], true)
+		id := l.checkpoint(1, 1, 45)[0]
+		l.Fence(id) // Once its back-off is long enough, a scrape sees an abort.
+		l.pass(5, nil)
+		for range 3 {
+			l.Restart(id)
+			l.write(45, id)
+		}
+		require.Equal(t, 3, l.streak)
 	})
 }
 
