@@ -9,7 +9,9 @@ route:
   group_by: [job, cluster, severity, application]
   # A new incident is a new group, so only this wait counts towards the 15 s. If Prometheus takes
   # longer to render a wide job's alerts, Alertmanager does not wait for all of them.
-  group_wait: 1s
+  # Keep it off a whole number of rule intervals. Groups would be flushed just as Prometheus sends a resolution,
+  # and a clustered peer that missed it would send "firing" after "resolved".
+  group_wait: 1500ms
   # Longer than the 15 s that clustered Alertmanagers wait for a peer. The rules' keep_firing_for allows for no more.
   group_interval: 20s
   repeat_interval: 4h
