@@ -13,6 +13,7 @@ import (
 var toolModules = map[string]string{
 	"promtool": "prometheus", "prometheus": "prometheus",
 	"amtool": "alertmanager", "alertmanager": "alertmanager",
+	"vmalert": "victoriametrics", "victoria-metrics": "victoriametrics",
 }
 
 // Tool returns the path of a pinned program. Go builds it into its cache on first use.
