@@ -41,10 +41,11 @@ e2e-versions:
 	KAFKA_VERSION=3.9.2 $(MAKE) e2e TESTS='TestOneNode|TestThreeNodes|TestStateLog|TestOffsetProbe'
 	KAFKA_VERSION=2.8.2 $(MAKE) e2e TESTS=TestOffsetProbe
 
-# The short drills. The long ones are TESTS=Latency, Soak, WrongClock and RuleCost.
+# The short drills. The long ones are TESTS=Latency, SlowIntervals, Vmalert, Soak, WrongClock and RuleCost.
+# They give every rule an extra label, unless PLAIN_RULES=1.
 drill: TESTS = Field
 drill: build $(TOOLS)/prometheus $(TOOLS)/alertmanager
-	go test -tags drill -count=1 -timeout 60m -parallel 30 -run '$(TESTS)' -v ./drill
+	go test -tags drill -count=1 -timeout 60m -parallel 50 -run '$(TESTS)' -v ./drill
 
 # KMINION and KAFKA_EXPORTER may name the binaries of peers to compare with.
 bench: build

@@ -30,9 +30,10 @@ func TestWrongClock(t *testing.T) {
 	cluster.Run(kafkatest.Job{ID: "steady", Topic: "moved", Partitions: []int32{1}, Open: time.Second})
 
 	s := startStack(t, cluster.Stage, stackOptions{lanes: []lane{{name: "moved"}}})
-	first, _ := s.awaitAlert(t, "moved", "firing", "alertname", "KafkaTxnLate")
-	require.Greater(t, first.arrived.Sub(began), 90*time.Second, "it is late at a tenth of its timeout")
-	require.Less(t, first.arrived.Sub(began), 2*time.Minute)
+	took := incident{TB: t, stack: s, lane: "moved"}.firedAt("KafkaTxnLate").Sub(began)
+	t.Logf("warned after %.0f s", took.Seconds())
+	require.Greater(t, took, 90*time.Second, "it is late at a tenth of its timeout")
+	require.Less(t, took, 2*time.Minute)
 }
 
 // startWithWrongClock starts three nodes, and has one stamp a record to see that faketime took hold.

@@ -4,8 +4,6 @@ package drill
 
 import (
 	"fmt"
-	"io"
-	"net/http"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -22,27 +20,28 @@ import (
 func TestRuleCost(t *testing.T) {
 	const held = 2000
 	cluster := kafkatest.StartFake(t, 3, kfake.SeedTopics(held, "full"))
-	s := startStack(t, cluster.Stage, stackOptions{lanes: []lane{{name: "full"}}})
+	s := startStack(t, cluster.Stage, stackOptions{lanes: []lane{{name: "full"}}, configure: func(c config) {
+		// The timeouts are long enough for a slow machine to open them all, so these bring the alerts forward.
+		c.addRules(`[{record: "kafka_txn:topic_threshold", labels: {name: late_timeout_share, topic: full}, expr: vector(0.01)},
+			{record: "kafka_txn:topic_threshold", labels: {name: near_timeout_share, topic: full}, expr: vector(0.05)}]`)
+	}})
 	for p := range int32(held) {
-		cluster.Producer(fmt.Sprint("id-", p), 2*time.Minute).Open("full", p)
+		cluster.Producer(fmt.Sprint(applications[int(p)%len(applications)], "-", p), 15*time.Minute).Open("full", p)
 		cluster.Commit(fmt.Sprint("full.group-", p%3), "full", p, 0)
 	}
 	time.Sleep(30 * time.Second)
 	for p := range int32(held) {
 		cluster.Plain("full", p, 1)
 	}
-	s.await(t, time.Minute, `count(ALERTS{alertname="KafkaTxnNearTimeout"}) >= 100 and on () kafka_txn_dropped_series > 0`)
+	s.await(t, patience, `count(count by (alertname) (ALERTS) >= 150) == 4 and on () kafka_txn_dropped_series > 0`)
 	time.Sleep(10 * time.Second)
 
 	took := map[string][]float64{}
 	for range 25 {
 		time.Sleep(time.Second)
-		resp, err := http.Get("http://" + s.prometheusAddr + "/metrics")
+		page, err := get("http://" + s.prometheusAddr + "/metrics")
 		require.NoError(t, err)
-		page, err := io.ReadAll(resp.Body)
-		require.NoError(t, err)
-		resp.Body.Close()
-		for _, sample := range exportertest.Parse(t, string(page)).Find("prometheus_rule_group_last_duration_seconds") {
+		for _, sample := range exportertest.Parse(t, page).Find("prometheus_rule_group_last_duration_seconds") {
 			group := filepath.Base(string(sample.Metric["rule_group"]))
 			took[group] = append(took[group], float64(sample.Value))
 		}

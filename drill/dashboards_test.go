@@ -36,7 +36,7 @@ func (p panel) all() []panel {
 
 // requireData runs the queries of the chosen panels over the time of the incidents. Each panel must show something.
 func requireData(t *testing.T, s *stack, since time.Time, chosen func(title string) bool) {
-	variables := strings.NewReplacer("$job", ".*", "$cluster", ".*", "$topic", ".*", "$__range", "10m", "$__interval", "15s", "$__rate_interval", "30s")
+	variables := strings.NewReplacer("$job", ".*", "$cluster", ".*", "$topic", ".*", "$application", ".*", "$__range", "10m", "$__interval", "15s", "$__rate_interval", "30s")
 	var shown []string
 	paths := proctest.Glob(t, proctest.RepoPath("dashboards", "*.json"))
 	require.Len(t, paths, 2)

@@ -16,59 +16,63 @@ import (
 )
 
 // Each kind of trial runs in several lanes at once, to keep the drill short.
-const lanesPerKind, trialsPerLane = 4, 5
+const lanesPerKind, trialsPerLane = 5, 4
 
 type trialKind struct {
-	name                       string
-	hang, crowded, fresh, fast bool
-	worst, median              time.Duration
+	name                 string
+	hang, crowded, fresh bool
+	// again has the same application fail in every trial.
+	again bool
+	// fast scrapes every 2 s.
+	fast          bool
+	worst, median time.Duration
+
+	mu   sync.Mutex
+	took []time.Duration
 }
 
 // TestLatency times a stuck transaction from its first request to the receiver.
 func TestLatency(t *testing.T) {
 	const promise = 15 * time.Second
-	kinds := []trialKind{
+	kinds := []*trialKind{
 		{name: "abandoned", worst: promise, median: 11 * time.Second},
 		{name: "abandoned-beside-another", crowded: true, worst: promise, median: promise},
 		{name: "abandoned-on-a-new-topic", fresh: true, worst: promise, median: promise},
+		{name: "abandoned-again", again: true, worst: promise, median: promise},
 		{name: "hang", hang: true, worst: promise, median: promise},
 		{name: "hang-beside-another", hang: true, crowded: true, worst: promise, median: promise},
 		{name: "hang-at-2s", hang: true, fast: true, worst: 7500 * time.Millisecond, median: promise},
 	}
-	cluster := kafkatest.Start(t, kafkatest.Options{})
-	lanes := map[bool][]lane{}
+	kafka := kafkatest.Start(t, kafkatest.Options{}).Stage
+	kafka.CreateStateLog()
+	plays := map[bool][]play{}
 	for _, kind := range kinds {
 		for n := range lanesPerKind {
-			name := fmt.Sprint(kind.name, n)
-			cluster.Topic(name, trialsPerLane+1)
-			lanes[kind.fast] = append(lanes[kind.fast], lane{name: name})
+			name := fmt.Sprint(kind.name, "-", string(rune('a'+n)))
+			plays[kind.fast] = append(plays[kind.fast], play{lane{name: name}, 1, kind.run})
+			for trial := 0; trial < trialsPerLane && !kind.fresh && !kind.again; trial++ {
+				kafka.Topic(trialTopic(name, trial), 1)
+			}
 		}
 	}
+	// As alertmanager.yml asks. By default an emptied group lingers, and delays the application's next incident.
+	flags := []string{"--dispatch.maintenance-interval=1s"}
 	stacks := map[bool]*stack{
-		false: startStack(t, cluster.Stage, stackOptions{lanes: lanes[false]}),
-		true: startStack(t, cluster.Stage, stackOptions{lanes: lanes[true], edits: []string{
-			"scrape_interval: 5s", "scrape_interval: 2s", "scrape_timeout: 4s", "scrape_timeout: 2s",
+		false: startStack(t, kafka, stackOptions{lanes: prepare(kafka, plays[false]), alertmanagerFlags: flags}),
+		true: startStack(t, kafka, stackOptions{lanes: prepare(kafka, plays[true]), alertmanagerFlags: flags, configure: func(c config) {
+			c.setScrapeInterval(2*time.Second, 2*time.Second)
 		}}),
 	}
-
-	var mu sync.Mutex
-	results := map[string][]time.Duration{}
 	t.Run("trials", func(t *testing.T) {
-		for _, kind := range kinds {
-			for n := range lanesPerKind {
-				name := fmt.Sprint(kind.name, n)
-				t.Run(name, func(t *testing.T) {
-					t.Parallel()
-					took := kind.run(incident{t, cluster.For(t), stacks[kind.fast], cluster, name})
-					mu.Lock()
-					defer mu.Unlock()
-					results[kind.name] = append(results[kind.name], took...)
-				})
-			}
+		for fast, stack := range stacks {
+			t.Run(fmt.Sprint("fast=", fast), func(t *testing.T) {
+				t.Parallel()
+				stack.perform(t, "lanes", kafka, plays[fast])
+			})
 		}
 	})
 	for _, kind := range kinds {
-		took := slices.Sorted(slices.Values(results[kind.name]))
+		took := slices.Sorted(slices.Values(kind.took))
 		require.Len(t, took, lanesPerKind*trialsPerLane)
 		best, median, worst := took[0], took[len(took)/2], took[len(took)-1]
 		t.Logf("%-26s best %.1f s, median %.1f s, worst %.1f s", kind.name, best.Seconds(), median.Seconds(), worst.Seconds())
@@ -78,40 +82,71 @@ func TestLatency(t *testing.T) {
 	}
 }
 
-func (kind trialKind) run(i incident) (took []time.Duration) {
+// Each trial has a topic of its own, so that a hang with no application is in a new group too.
+func trialTopic(lane string, trial int) string { return fmt.Sprint(lane, ".", trial) }
+
+func (kind *trialKind) record(took time.Duration) {
+	kind.mu.Lock()
+	defer kind.mu.Unlock()
+	kind.took = append(kind.took, took)
+}
+
+func (kind *trialKind) run(i incident) {
+	if kind.again {
+		kind.failAgain(i)
+		return
+	}
 	if kind.crowded {
-		i.Hang(i.lane, trialsPerLane)
+		i.HangWithID(i.lane+"-neighbour", time.Minute, i.lane, 0)
 		i.firing("KafkaTxnHanging")
 		i.firing("KafkaTxnLate")
 	}
-	for trial := range int32(trialsPerLane) {
-		topic, partition, id, alertname := i.lane, trial, fmt.Sprint(i.lane, "-", trial), "KafkaTxnLate"
-		if kind.hang {
-			id, alertname = "", "KafkaTxnHanging"
-		}
-		producer := i.Producer(id, time.Minute)
-		time.Sleep(3*time.Second + rand.N(10*time.Second)) // a random phase, after Alertmanager has dropped the last group
-		if kind.fresh {
-			topic, partition = fmt.Sprint(i.lane, ".", trial), 0
-			i.Topic(topic, 1)
-			time.Sleep(time.Second)
-		}
-
-		began := time.Now()
-		if !kind.hang {
-			producer.Add(topic, partition)
-		}
-		producer.Write(topic, partition)
-		place := []string{"topic", topic, "partition", fmt.Sprint(partition)}
-		notified, _ := i.awaitAlert(i, i.lane, "firing", append(place, "alertname", alertname)...)
-		took = append(took, notified.arrived.Sub(began))
-
-		if kind.hang {
-			producer.ForceAbort(topic, partition)
-		} else {
-			producer.Abort()
-		}
-		i.await(i, time.Minute, fmt.Sprintf(`absent(ALERTS{topic=%q, partition="%d", severity!="info"})`, topic, partition))
+	for n := range trialsPerLane {
+		kind.failOnce(i, fmt.Sprint(i.lane, "-trial", n, "x"), trialTopic(i.lane, n))
 	}
-	return took
+}
+
+func (kind *trialKind) failOnce(i incident, id, topic string) {
+	alertname := "KafkaTxnLate"
+	if kind.hang {
+		id, alertname = "", "KafkaTxnHanging"
+	}
+	producer := i.Producer(id, time.Minute)
+	time.Sleep(rand.N(10 * time.Second)) // a random phase
+	if kind.fresh {
+		i.Topic(topic, 1)
+		time.Sleep(time.Second)
+	}
+
+	began := time.Now()
+	if !kind.hang {
+		producer.Add(topic, 0)
+	}
+	producer.Write(topic, 0)
+	kind.record(i.firedAt(alertname, "topic", topic).Sub(began))
+
+	if kind.hang {
+		producer.ForceAbort(topic, 0)
+	} else {
+		producer.Abort()
+	}
+	i.await(i, patience, fmt.Sprintf(`absent(ALERTS{topic=%q, severity!="info"})`, topic))
+}
+
+// The wait runs from a minute after the last incident ended to about a minute after its resolution was sent.
+func (kind *trialKind) failAgain(i incident) {
+	for n := range trialsPerLane + 1 {
+		if n > 0 {
+			time.Sleep(time.Minute + rand.N(40*time.Second))
+		}
+		producer := i.Producer(fmt.Sprint(i.lane, "-", n), time.Minute)
+		now := i.fromNow()
+		producer.Open(i.lane, 0)
+		took := now.firedAt("KafkaTxnLate", "application", i.lane).Sub(now.since)
+		if n > 0 {
+			kind.record(took)
+		}
+		time.Sleep(rand.N(20 * time.Second)) // a random phase of Alertmanager's group
+		producer.Abort()
+	}
 }

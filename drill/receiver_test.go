@@ -4,95 +4,70 @@ package drill
 
 import (
 	"encoding/json"
-	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"time"
 
-	"kafka_txn_exporter/internal/proctest"
+	"github.com/stretchr/testify/assert"
 )
 
-type alert struct {
-	Status              string
-	Labels, Annotations map[string]string
-}
+const webhookPath, slackPath = "/webhook", "/slack"
 
-// notification is what Alertmanager posts, stamped on arrival.
-type notification struct {
-	Receiver, Status string
-	GroupLabels      map[string]string
-	Alerts           []alert
-	arrived          time.Time
-}
+// message is what a person reads in Slack.
+type message struct{ Title, Text string }
 
-// String is such as "warning firing KafkaTxnLate".
-func (n notification) String() string {
-	var names []string
-	for _, a := range n.Alerts {
-		if a.Status == n.Status {
-			names = append(names, a.Labels["alertname"])
-		}
-	}
-	slices.Sort(names)
-	return fmt.Sprint(n.Receiver, " ", n.Status, " ", strings.Join(slices.Compact(names), "+"))
-}
-
+// receiver stands in for the webhooks and for Slack.
 type receiver struct {
-	url      string
+	url string
+
 	mu       sync.Mutex
-	received []notification
+	received history
+	channels map[string][]message
 }
 
 func startReceiver(t *testing.T) *receiver {
-	r := &receiver{}
-	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, req *http.Request) {
+	r := &receiver{channels: map[string][]message{}}
+	mux := http.NewServeMux()
+	mux.HandleFunc(webhookPath, func(_ http.ResponseWriter, req *http.Request) {
 		n := notification{arrived: time.Now()}
-		if err := json.NewDecoder(req.Body).Decode(&n); err != nil {
-			t.Error(err)
-		}
+		assert.NoError(t, json.NewDecoder(req.Body).Decode(&n))
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.received = append(r.received, n)
-	}))
+	})
+	mux.HandleFunc(slackPath, func(w http.ResponseWriter, req *http.Request) {
+		var post struct {
+			Channel     string
+			Attachments []message
+		}
+		assert.NoError(t, json.NewDecoder(req.Body).Decode(&post))
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.channels[post.Channel] = append(r.channels[post.Channel], post.Attachments...)
+		_, _ = io.WriteString(w, "ok")
+	})
+	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
 	r.url = server.URL
 	return r
 }
 
-func (r *receiver) notifications(lane string) []notification {
+// notifications are a lane's so far. With labels, only those that have such an alert.
+func (r *receiver) notifications(lane string, labels ...string) history {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(r.received), func(n notification) bool { return n.GroupLabels["cluster"] != lane })
-}
-
-// story is a lane's notifications so far, in words.
-func (r *receiver) story(lane string) (story []string) {
-	for _, n := range r.notifications(lane) {
-		story = append(story, n.String())
-	}
-	return story
-}
-
-// awaitAlert waits for the first notification in a lane that has an alert with this status and these labels.
-func (r *receiver) awaitAlert(t testing.TB, lane, status string, labels ...string) (found notification, match alert) {
-	t.Helper()
-	proctest.Eventually(t, 3*time.Minute, func() error {
-		for _, found = range r.notifications(lane) {
-			for _, match = range found.Alerts {
-				matches := match.Status == status
-				for i := 0; i < len(labels); i += 2 {
-					matches = matches && match.Labels[labels[i]] == labels[i+1]
-				}
-				if matches {
-					return nil
-				}
-			}
-		}
-		return fmt.Errorf("no %s alert with %q among %q", status, labels, r.story(lane))
+	return slices.DeleteFunc(slices.Clone(r.received), func(n notification) bool {
+		return n.GroupLabels["cluster"] != lane || !slices.ContainsFunc(n.Alerts, func(a alert) bool { return a.has(labels) })
 	})
-	return found, match
+}
+
+// messages are those of one channel, whose name is the lane, application, receiver and status.
+func (r *receiver) messages(channel string) []message {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.channels[channel])
 }

@@ -33,18 +33,20 @@ func TestSoak(t *testing.T) {
 	}
 	cluster.Topic("soak.wide", widePartitions)
 	s := startStack(t, cluster.Stage, stackOptions{
-		lanes: []lane{{name: "soak", shards: []string{".*"}}},
-		userRules: `[{alert: PlainGap, expr: kafka_txn_partition_gap_offsets > 0, for: 30s, labels: {severity: info}},
-			{record: "kafka_txn:freshness_objective_seconds", labels: {consumergroup: soak.streams}, expr: vector(120)},
-			{record: "kafka_txn:freshness_objective_seconds", labels: {consumergroup: soak.flink}, expr: vector(300)}]`,
+		lanes: []lane{{name: "soak", watches: []watch{{topics: ".*"}}}},
+		configure: func(c config) {
+			c.addRules(`[{alert: PlainGap, expr: kafka_txn_partition_gap_offsets > 0, for: 30s, labels: {severity: info}},
+				{record: "kafka_txn:freshness_objective_seconds", labels: {consumergroup: soak.streams}, expr: vector(120)},
+				{record: "kafka_txn:freshness_objective_seconds", labels: {consumergroup: soak.flink}, expr: vector(300)}]`)
+		},
 	})
 
 	// A steady cadence of a third of the timeout is late until it has been learned.
 	loads := []*kafkatest.Load{cluster.Run(kafkatest.Job{ID: "cadence", Topic: "soak.cadence", Open: 20 * time.Second, WriteEvery: time.Second})}
 	s.await(t, 3*time.Minute, `kafka_txn:remembered_usual_seconds{topic="soak.cadence"}`)
 	s.awaitCalm(t, "soak")
-	time.Sleep(5 * time.Second)
-	learning := s.story("soak")
+	time.Sleep(nextTurn)
+	learning := s.notifications("soak").story()
 	t.Logf("while learning %d cycles: %q", loads[0].Rounds.Load(), learning)
 
 	start := time.Now()
@@ -59,7 +61,7 @@ func TestSoak(t *testing.T) {
 	for n, disrupt := range disruptions(cluster, s) {
 		time.Sleep(time.Until(start.Add(time.Duration(n+1) * 2 * time.Minute)))
 		disrupt()
-		t.Logf("%s: disruption %d is over; %d transactions; %q", time.Since(start).Round(time.Second), n, transactions(), s.story("soak")[len(learning):])
+		t.Logf("%s: disruption %d is over; %d transactions; %q", time.Since(start).Round(time.Second), n, transactions(), s.notifications("soak").story()[len(learning):])
 	}
 	time.Sleep(time.Until(start.Add(soakLength)))
 	t.Logf("%s: %d transactions", soakLength, transactions())
@@ -125,9 +127,9 @@ func disruptions(cluster *kafkatest.Cluster, s *stack) []func() {
 			cluster.Run(kafkatest.Job{ID: "recreated", Topic: "soak.recreated", Open: time.Second})
 		},
 		func() {
-			s.exporters["soak"][0].Stop()
+			s.exporter("soak", 0).Stop()
 			moveLeaders() // unseen, so that the exporter finds transactions that another coordinator began
-			s.exporters["soak"][0].Restart()
+			s.exporter("soak", 0).Restart()
 		},
 		restart(0), restart(1), restart(2),
 		moveLeaders,

@@ -2,17 +2,14 @@
 
 // Package drill follows an incident from the producer to the receiver: through Kafka,
 // the exporter, and real Prometheus and Alertmanager on the shipped files.
+//
+// Every rule gets the extra label namespace="drill", unless PLAIN_RULES is set.
 package drill
 
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -21,102 +18,64 @@ import (
 	"github.com/prometheus/common/model"
 	"github.com/stretchr/testify/require"
 
-	"kafka_txn_exporter/internal/exportertest"
 	"kafka_txn_exporter/internal/kafkatest"
 	"kafka_txn_exporter/internal/proctest"
 )
 
-// lane is one cluster as Prometheus sees it. Lanes share a Kafka, but watch only the
-// topics and groups that start with their name, so their notifications stay apart.
-type lane struct {
-	name     string
-	replicas int
-	// shards override the topic filter. Each has exporters of its own.
-	shards []string
-	// connect overrides the connection flags.
-	connect []string
-}
+const (
+	// patience bounds a wait whose length is not under test.
+	patience = 3 * time.Minute
+	// nextTurn is longer than Alertmanager waits between two notifications of a group.
+	nextTurn = 22 * time.Second
+	// resolving is longer than the shipped files take from a recovery to its notification,
+	// so an alert that is unresolved after it has stood.
+	resolving = 75 * time.Second
+)
 
 type stackOptions struct {
 	lanes []lane
-	// edits are further pairs of old and new text in prometheus.yml.
-	edits []string
-	// userRules is a rule group's list of rules, as a user would add it.
-	userRules string
+	// configure changes the shipped files for Prometheus.
+	configure func(config)
+	// ruler replaces Prometheus.
+	ruler ruler
+	// alertmanagerFlags are added to the defaults.
+	alertmanagerFlags []string
+	// clustered also sends every alert to two clustered Alertmanagers, which notify this receiver.
+	clustered *receiver
 }
 
 type stack struct {
 	*receiver
-	exporters      map[string][]*exportertest.Exporter
+	*fleet
 	prometheus     prometheus.API
 	prometheusAddr string
 }
 
 func startStack(t *testing.T, kafka *kafkatest.Stage, opts stackOptions) *stack {
-	s := &stack{receiver: startReceiver(t), exporters: map[string][]*exportertest.Exporter{}}
-	var targets strings.Builder
-	exporters := 0
-	for _, l := range opts.lanes {
-		own := "^" + l.name + `($|\.)`
-		if l.shards == nil {
-			l.shards = []string{own}
-		}
-		if l.connect == nil {
-			l.connect = []string{"--kafka.server=" + kafka.Servers()}
-		}
-		var addrs []string
-		for _, topics := range slices.Repeat(l.shards, max(l.replicas, 1)) {
-			exporter := exportertest.Start(t, append([]string{"--topic.filter=" + topics, "--group.filter=" + own}, l.connect...)...)
-			s.exporters[l.name], addrs = append(s.exporters[l.name], exporter), append(addrs, `"`+exporter.Addr+`"`)
-		}
-		exporters += len(addrs)
-		fmt.Fprintf(&targets, "      - {targets: [%s], labels: {cluster: %s}}\n", strings.Join(addrs, ", "), l.name)
+	files := copyShippedConfig(t)
+	s := &stack{receiver: startReceiver(t), fleet: &fleet{t: t, servers: kafka.Servers(), targetsFile: files.path("targets.json")}}
+	exporters := s.startLanes(opts.lanes)
+	files.discoverTargets(s.targetsFile)
+	if opts.configure != nil {
+		opts.configure(files)
+	}
+	if os.Getenv("PLAIN_RULES") == "" {
+		files.labelEveryRule("namespace", "drill")
 	}
 
-	dir, promAddr, amAddr := t.TempDir(), proctest.FreeAddr(t), proctest.FreeAddr(t)
-	require.NoError(t, os.CopyFS(dir, os.DirFS(proctest.RepoPath("alerts"))))
-	const shippedTarget = "      - targets: [\"localhost:10078\"]\n        labels:\n          cluster: kafka\n"
-	edit(t, filepath.Join(dir, "prometheus.yml"), append(opts.edits, shippedTarget, targets.String(), "localhost:9093", amAddr)...)
-	edit(t, filepath.Join(dir, "alertmanager.yml"), "http://localhost:5001", s.url)
-	if opts.userRules != "" {
-		require.NoError(t, os.WriteFile(filepath.Join(dir, "user.rules.yml"), []byte("groups: [{name: user, interval: 1s, rules: "+opts.userRules+"}]"), 0o600))
+	alertmanagers := startAlertmanagers(t, 1, s.receiver, opts.alertmanagerFlags...)
+	if opts.clustered != nil {
+		alertmanagers = append(alertmanagers, startAlertmanagers(t, 2, opts.clustered)...)
 	}
-	serve(t, "alertmanager", amAddr, "--config.file="+filepath.Join(dir, "alertmanager.yml"), "--storage.path="+t.TempDir(), "--cluster.listen-address=")
-	serve(t, "prometheus", promAddr, "--config.file="+filepath.Join(dir, "prometheus.yml"), "--storage.tsdb.path="+t.TempDir())
-
-	client, err := api.NewClient(api.Config{Address: "http://" + promAddr})
+	if opts.ruler == nil {
+		opts.ruler = startPrometheus
+	}
+	s.prometheusAddr = opts.ruler(t, files, alertmanagers)
+	client, err := api.NewClient(api.Config{Address: "http://" + s.prometheusAddr})
 	require.NoError(t, err)
-	s.prometheus, s.prometheusAddr = prometheus.NewAPI(client), promAddr
-	s.await(t, time.Minute, fmt.Sprintf("count(count_over_time(kafka_txn_up[1m]) > 1) == %d", exporters))
+	s.prometheus = prometheus.NewAPI(client)
+	s.await(t, patience, fmt.Sprintf("count(count_over_time(kafka_txn_up[2m]) > 1) == %d", exporters))
 	return s
-}
-
-func edit(t *testing.T, path string, pairs ...string) {
-	content, err := os.ReadFile(path)
-	require.NoError(t, err)
-	for i := 0; i < len(pairs); i += 2 {
-		require.Contains(t, string(content), pairs[i])
-	}
-	require.NoError(t, os.WriteFile(path, []byte(strings.NewReplacer(pairs...).Replace(string(content))), 0o600))
-}
-
-func serve(t *testing.T, tool, addr string, args ...string) {
-	server := proctest.Start(t, exec.Command(proctest.Tool(t, tool), append(args, "--web.listen-address="+addr)...))
-	server.Await(func() error {
-		resp, err := http.Get("http://" + addr + "/-/ready")
-		if err != nil {
-			return err
-		}
-		if resp.Body.Close(); resp.StatusCode != http.StatusOK {
-			return fmt.Errorf("%s: %s", tool, resp.Status)
-		}
-		return nil
-	})
-	t.Cleanup(func() {
-		for _, trouble := range []string{"Evaluating rule failed", "Expanding alert template failed", "Error on ingesting"} {
-			require.NotContains(t, server.Output(), trouble)
-		}
-	})
 }
 
 func (s *stack) query(t testing.TB, expr string) model.Vector {
