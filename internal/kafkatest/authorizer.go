@@ -44,7 +44,7 @@ func (c *Cluster) LoginFlags(t testing.TB, user string) []string {
 
 // TransactionsAs runs kafka-transactions.sh as one of the users of WithAuthorizer, and returns what it printed.
 func (c *Cluster) TransactionsAs(t testing.TB, user string, args ...string) (string, error) {
-	config := writeProperties(t, map[string]string{
+	config := WriteProperties(t, map[string]string{
 		"security.protocol": "SASL_PLAINTEXT", "sasl.mechanism": "PLAIN",
 		"sasl.jaas.config": plainLogin + ` username="` + user + `" password="` + usersPassword + `";`,
 	})

@@ -23,6 +23,8 @@ import (
 // Options describe a cluster. The zero value is one plaintext node.
 type Options struct {
 	Nodes int
+	// Version replaces the release under test.
+	Version string
 	// ID is the cluster id, for a test that must tell two clusters apart.
 	ID string
 	// Properties override the defaults on every node.
@@ -40,6 +42,9 @@ type Options struct {
 // StatePartitions is how many partitions __transaction_state has, unless the options change that.
 const StatePartitions = 3
 
+// LightJVM are the flags of a JVM that starts quickly and says little.
+var LightJVM = []string{"-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"}
+
 // ProductionJVM are the JVMFlags of a broker that compiles fully, and is slower to start.
 var ProductionJVM = []string{"-XX:TieredStopAtLevel=4", "-Xmx6g"}
 
@@ -49,6 +54,7 @@ type Cluster struct {
 	Nodes []*Node // Nodes[i] has broker id i.
 	ID    string  // in KRaft mode
 
+	version string
 	plugins []string
 }
 
@@ -66,7 +72,7 @@ type Node struct {
 // Start runs a cluster until the test ends.
 func Start(t testing.TB, opts Options) *Cluster {
 	t.Helper()
-	c := &Cluster{ID: cmp.Or(opts.ID, "a2Fma2FfdHhuX2V4cG9ydA"), plugins: opts.Plugins}
+	c := &Cluster{ID: cmp.Or(opts.ID, "a2Fma2FfdHhuX2V4cG9ydA"), version: cmp.Or(opts.Version, Version), plugins: opts.Plugins}
 	var addrs, voters []string
 	for id := range max(opts.Nodes, 1) {
 		n := &Node{cluster: c, jvmFlags: opts.JVMFlags, env: opts.Env[id], Addr: proctest.FreeAddr(t)}
@@ -80,7 +86,7 @@ func Start(t testing.TB, opts Options) *Cluster {
 	c.Stage = NewStage(t, addrs)
 
 	shared := defaults(len(c.Nodes))
-	if Major() < 3 {
+	if major(c.version) < 3 {
 		shared["zookeeper.connect"] = c.startZooKeeper()
 	} else {
 		shared["process.roles"] = "broker,controller"
@@ -135,13 +141,13 @@ func (n *Node) configure(id int, shared, extraListeners map[string]string) {
 		"advertised.listeners":           strings.Join(advertised, ","),
 		"listener.security.protocol.map": strings.Join(protocols, ","),
 	}
-	if Major() >= 3 {
+	if major(n.cluster.version) >= 3 {
 		delete(properties, "broker.id")
 		properties["node.id"] = strconv.Itoa(id)
 	}
 	maps.Copy(properties, shared)
-	n.config = writeProperties(t, properties)
-	if Major() >= 3 {
+	n.config = WriteProperties(t, properties)
+	if major(n.cluster.version) >= 3 {
 		n.cluster.MustTool("kafka.tools.StorageTool", "format", "-t", n.cluster.ID, "-c", n.config)
 	}
 }
@@ -149,14 +155,15 @@ func (n *Node) configure(id int, shared, extraListeners map[string]string) {
 func (c *Cluster) startZooKeeper() string {
 	addr := proctest.FreeAddr(c.t)
 	host, port, _ := strings.Cut(addr, ":")
-	config := writeProperties(c.t, map[string]string{
+	config := WriteProperties(c.t, map[string]string{
 		"dataDir": c.t.TempDir(), "clientPortAddress": host, "clientPort": port, "admin.enableServer": "false",
 	})
 	proctest.Start(c.t, c.Java("org.apache.zookeeper.server.quorum.QuorumPeerMain", config))
 	return addr
 }
 
-func writeProperties(t testing.TB, properties map[string]string) string {
+// WriteProperties returns the path of a file with these properties.
+func WriteProperties(t testing.TB, properties map[string]string) string {
 	var text strings.Builder
 	for key, value := range properties {
 		fmt.Fprintf(&text, "%s=%s\n", key, value)
@@ -193,10 +200,7 @@ func (n *Node) Restart() {
 
 // Java prepares a JVM with Kafka on its class path, tuned to start quickly.
 func (c *Cluster) Java(args ...string) *exec.Cmd {
-	return exec.Command("java", append([]string{
-		"-Xmx2g", "-Xmn128m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData",
-		"-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", classPath(c.t, c.plugins...),
-	}, args...)...)
+	return exec.Command("java", slices.Concat(LightJVM, []string{"-Xmx2g", "-Xmn128m", "-cp", classPath(c.t, c.version, c.plugins...)}, args)...)
 }
 
 // MustTool runs one of Kafka's command-line tools by its class, and returns what it printed.

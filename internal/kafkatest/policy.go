@@ -25,7 +25,7 @@ func WithPolicy(t testing.TB, users ...string) (Options, Policy) {
 	classes, policy := t.TempDir(), Policy{t.TempDir()}
 	source := filepath.Join(classes, "ExternalAuthorizer.java")
 	require.NoError(t, os.WriteFile(source, externalAuthorizer, 0o600))
-	out, err := exec.Command("javac", "-proc:none", "-cp", classPath(t), source).CombinedOutput()
+	out, err := exec.Command("javac", "-proc:none", "-cp", classPath(t, Version), source).CombinedOutput()
 	require.NoError(t, err, "%s", out)
 
 	opts := WithAuthorizer(users...)

@@ -3,7 +3,6 @@ package kafkatest
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -17,11 +16,9 @@ type Job struct {
 	Topic      string
 	Partitions []int32 // partition 0 if empty
 	Timeout    time.Duration
-	// Each transaction stays open for Open, writing every WriteEvery if that is set. Rest follows it.
-	Open, WriteEvery, Rest time.Duration
-	AbortEvery             int
-	// FreshIDs gives each transaction an id of its own, as Flink does.
-	FreshIDs bool
+	// Each transaction stays open for Open, writing every WriteEvery if that is set.
+	Open, WriteEvery time.Duration
+	AbortEvery       int
 	// Stamp is the time that records carry; the zero value means now.
 	Stamp time.Time
 }
@@ -83,19 +80,14 @@ func (s *Stage) Run(job Job) *Load {
 	return s.repeat(func(ctx, stopping context.Context) (err error) {
 		n++
 		if client == nil {
-			id := job.ID
-			if job.FreshIDs {
-				id = fmt.Sprint(id, "-", n)
-			}
-			if client, err = s.newClient(kgo.TransactionalID(id), kgo.TransactionTimeout(cmp.Or(job.Timeout, time.Minute))); err != nil {
+			if client, err = s.newClient(kgo.TransactionalID(job.ID), kgo.TransactionTimeout(cmp.Or(job.Timeout, time.Minute))); err != nil {
 				return err
 			}
 		}
 		commit := job.AbortEvery == 0 || n%job.AbortEvery != 0
-		if err = job.transact(ctx, stopping, client, commit); err != nil || job.FreshIDs {
+		if err = job.transact(ctx, stopping, client, commit); err != nil {
 			hangUp()
 		}
-		sleep(stopping, job.Rest)
 		return err
 	})
 }
