@@ -33,7 +33,8 @@ func twentyApplications(i incident) {
 		require.Contains(i, page.Title+page.Text, fmt.Sprint(1+n%3, " partition"))
 		i.requireOwner(page.Text, application, id(n))
 		i.requireDeadline(page.Text, deadlines[n])
+		i.firing("KafkaTxnTimedOut", "application", application)
 	}
 	i.awaitCalm(i, i.lane)
-	require.Len(i, i.story(), 4*len(applications))
+	require.Len(i, i.story(), 5*len(applications))
 }

@@ -32,7 +32,7 @@ func TestWrongClock(t *testing.T) {
 	s := startStack(t, cluster.Stage, stackOptions{lanes: []lane{{name: "moved"}}})
 	took := incident{TB: t, stack: s, lane: "moved"}.firedAt("KafkaTxnLate").Sub(began)
 	t.Logf("warned after %.0f s", took.Seconds())
-	require.Greater(t, took, 90*time.Second, "it is late at a tenth of its timeout")
+	require.Greater(t, took, 85*time.Second, "it is late a scrape interval before a tenth of its timeout")
 	require.Less(t, took, 2*time.Minute)
 }
 

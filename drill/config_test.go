@@ -83,6 +83,19 @@ func (c config) addRules(rules string) {
 	require.NoError(c.t, os.WriteFile(c.path("user.rules.yml"), []byte("groups: [{name: user, interval: 1s, rules: "+rules+"}]"), 0o600))
 }
 
+// pageEarly lowers the share of its timeout at which a hold on these topics pages, from a half to a tenth.
+// That leaves a play time to watch a page stand before the broker aborts its transaction.
+func (c config) pageEarly(topics ...string) {
+	c.edit(c.path("thresholds.rules.yml"), func(file object) {
+		group := objects(file["groups"])[0]
+		for _, topic := range topics {
+			group["rules"] = append(group["rules"].([]any), object{
+				"record": "kafka_txn:topic_threshold", "labels": object{"name": "stalled_timeout_share", "topic": topic}, "expr": "vector(0.1)",
+			})
+		}
+	})
+}
+
 // labelEveryRule does what prometheus-operator can enforce.
 func (c config) labelEveryRule(name, value string) {
 	c.editRuleGroups(func(group object) {

@@ -23,6 +23,7 @@ func TestRuleCost(t *testing.T) {
 	s := startStack(t, cluster.Stage, stackOptions{lanes: []lane{{name: "full"}}, configure: func(c config) {
 		// The timeouts are long enough for a slow machine to open them all, so these bring the alerts forward.
 		c.addRules(`[{record: "kafka_txn:topic_threshold", labels: {name: late_timeout_share, topic: full}, expr: vector(0.01)},
+			{record: "kafka_txn:topic_threshold", labels: {name: stalled_timeout_share, topic: full}, expr: vector(0.01)},
 			{record: "kafka_txn:topic_threshold", labels: {name: near_timeout_share, topic: full}, expr: vector(0.05)}]`)
 	}})
 	for p := range int32(held) {

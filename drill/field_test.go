@@ -52,6 +52,7 @@ func TestFieldCases(t *testing.T) {
 	}
 	clustered := startReceiver(t)
 	stack := startStack(t, cluster.Stage, stackOptions{lanes: prepare(cluster.Stage, plays), clustered: clustered, configure: func(c config) {
+		c.pageEarly("lose", "replaced")
 		c.addRules(`[
 			{record: "kafka_txn:freshness_objective_seconds", labels: {consumergroup: behind.strict}, expr: vector(50)},
 			{record: "kafka_txn:freshness_objective_seconds", labels: {consumergroup: markers.strict}, expr: vector(30)},
@@ -72,7 +73,7 @@ func TestFieldCases(t *testing.T) {
 			heard := clustered.notifications(p.name)
 			assert.Empty(t, heard.relapses(), heard.timeline())
 		}
-		heard := clustered.notifications("twenty")
+		heard := clustered.notifications("twenty").withoutTimeouts()
 		assert.Equal(t, 4*len(applications), len(heard), heard.timeline())
 	})
 }
@@ -82,5 +83,5 @@ func TestFieldCasesAtScale(t *testing.T) {
 	t.Parallel()
 	kafka := kafkatest.StartFake(t, 3).Stage
 	plays := []play{{lane{name: "wide"}, overTheCap + 2, wideJob}}
-	startStack(t, kafka, stackOptions{lanes: prepare(kafka, plays)}).perform(t, "incidents", kafka, plays)
+	startStack(t, kafka, stackOptions{lanes: prepare(kafka, plays), configure: func(c config) { c.pageEarly("wide") }}).perform(t, "incidents", kafka, plays)
 }

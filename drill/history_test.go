@@ -55,6 +55,10 @@ func (h history) story() (story []string) {
 	return story
 }
 
+func (h history) withoutTimeouts() history {
+	return slices.DeleteFunc(slices.Clone(h), func(n notification) bool { return n.GroupLabels["alertname"] == "KafkaTxnTimedOut" })
+}
+
 // timeline shows each notification with its time and its group, for a failed test's log.
 func (h history) timeline() string {
 	var lines strings.Builder

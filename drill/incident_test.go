@@ -21,6 +21,7 @@ const (
 	pagedHang    = "critical firing KafkaTxnHanging"
 	warningEnded = "warning resolved KafkaTxnLate"
 	pageEnded    = "critical resolved KafkaTxnPartitionStalled"
+	timedOut     = "warning firing KafkaTxnTimedOut"
 )
 
 // play is what happens in one lane.
@@ -114,12 +115,13 @@ func (i incident) resolved(alertnames ...string) {
 }
 
 // requireOneOfEach waits for the end of an incident, which must have sent one warning, one page and their resolutions.
+// Word of a timeout may follow.
 func (i incident) requireOneOfEach(labels ...string) {
 	i.Helper()
 	for _, name := range []string{"KafkaTxnLate", "KafkaTxnPartitionStalled"} {
 		i.awaitAlert("resolved", append(labels, "alertname", name)...)
 	}
-	require.ElementsMatch(i, []string{warned, paged, warningEnded, pageEnded}, i.story(labels...), labels)
+	require.ElementsMatch(i, []string{warned, paged, warningEnded, pageEnded}, i.notifications(i.lane, labels...).withoutTimeouts().story(), labels)
 }
 
 // requireStanding fails if an alert with these labels has been sent as resolved.

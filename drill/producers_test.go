@@ -26,7 +26,8 @@ func crashedProducer(i incident) {
 	require.Regexp(i, `(?s)withheld: at least \d+.*"crash.reader"`, description)
 
 	i.resolved("KafkaTxnLate", "KafkaTxnPartitionStalled")
-	require.ElementsMatch(i, []string{"KafkaTxnLate", "KafkaTxnPartitionStalled", "KafkaTxnStuckConfirmed", "KafkaTxnNearTimeout"}, i.fired(i, i.lane))
+	require.ElementsMatch(i, []string{"KafkaTxnLate", "KafkaTxnPartitionStalled", "KafkaTxnStuckConfirmed", "KafkaTxnNearTimeout", "KafkaTxnTimedOut"}, i.fired(i, i.lane))
+	require.Equal(i, []string{timedOut}, i.story("alertname", "KafkaTxnTimedOut", "application", "crashed"))
 	i.requireOneOfEach()
 	i.requireNoAbortOffered()
 	i.await(i, 10*time.Second, `kafka_txn_late_holds_ended_total{cluster="crash", outcome="timed_out"} == 1`)

@@ -15,7 +15,7 @@ import (
 	"kafka_txn_exporter/internal/kafkatest"
 )
 
-// A transaction with this timeout is late, and stalled, at lateAt.
+// A transaction with this timeout is late at lateAt, or a scrape interval before. With pageEarly it is then stalled too.
 const longTimeout, lateAt = 5 * time.Minute, 30 * time.Second
 
 // copies runs a play in several lanes, each at a random phase within period.
@@ -29,6 +29,13 @@ func copies(count int, name string, period time.Duration, run func(incident)) (p
 	return plays
 }
 
+func topics(plays []play) (names []string) {
+	for _, p := range plays {
+		names = append(names, p.name)
+	}
+	return names
+}
+
 // timePage abandons a transaction, and requires a warning and a page that names its owner.
 // It returns how long after the hold became late each came.
 func timePage(i incident, timeout, late time.Duration) (producer *kafkatest.Producer, warning, page time.Duration) {
@@ -37,7 +44,7 @@ func timePage(i incident, timeout, late time.Duration) (producer *kafkatest.Prod
 	becameLate := deadline.Add(late - timeout)
 	warning, page = i.firedAt("KafkaTxnLate").Sub(becameLate), i.firedAt("KafkaTxnPartitionStalled").Sub(becameLate)
 	i.Logf("late at %s; warned %.1f s and paged %.1f s after that", late, warning.Seconds(), page.Seconds())
-	require.Positive(i, warning)
+	require.Greater(i, warning, -5*time.Second)
 
 	alert := i.firing("KafkaTxnPartitionStalled")
 	i.requireOwner(alert.Annotations["description"], alert.Labels["application"], producer.ID)
@@ -59,6 +66,7 @@ func TestSlowIntervals(t *testing.T) {
 	startStack(t, kafka, stackOptions{lanes: prepare(kafka, plays), configure: func(c config) {
 		c.setScrapeInterval(interval, 10*time.Second)
 		c.setRuleInterval(interval)
+		c.pageEarly(topics(plays)...)
 	}}).perform(t, "incidents", kafka, plays)
 }
 
@@ -91,5 +99,7 @@ func TestVmalert(t *testing.T) {
 			i.requireOneOfEach()
 		}),
 	)
-	startStack(t, kafka, stackOptions{lanes: prepare(kafka, plays), ruler: startVictoriaMetrics}).perform(t, "incidents", kafka, plays)
+	startStack(t, kafka, stackOptions{lanes: prepare(kafka, plays), ruler: startVictoriaMetrics, configure: func(c config) {
+		c.pageEarly(topics(plays)...)
+	}}).perform(t, "incidents", kafka, plays)
 }

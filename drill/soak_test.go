@@ -9,130 +9,164 @@ import (
 
 	prometheus "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/model"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kadm"
 
+	"kafka_txn_exporter/internal/clienttest"
 	"kafka_txn_exporter/internal/kafkatest"
+	"kafka_txn_exporter/internal/proctest"
 	"kafka_txn_exporter/internal/snapshot"
 )
 
-const (
-	soakLength       = 20 * time.Minute
-	soakTransactions = 100_000
-	// It takes 60,000 quiet partition-scrapes to bound the rate of false alarms at 0.005%.
-	widePartitions = 260
+const soakLength = 30 * time.Minute
+
+func soakApp(name string) clienttest.App { return clienttest.App{Name: name, Topic: "soak." + name} }
+
+var (
+	soakJobs = []clienttest.FlinkJob{
+		{App: soakApp("rescaled"), Interval: 10 * time.Second},
+		{App: soakApp("pooled"), Interval: 2 * time.Second, Pooling: true},
+		{App: soakApp("minutely"), Interval: time.Minute},
+		{App: soakApp("slowed"), Interval: 10 * time.Second, Pooling: true, SlowEvery: 30, SlowBy: 25 * time.Second},
+		{App: soakApp("sparse"), Interval: 2 * time.Minute, Parallelism: 1, KeepOneIn: 480},
+		{App: soakApp("sparse-pooled"), Interval: 30 * time.Second, Pooling: true, KeepOneIn: 60},
+	}
+	soakOthers = []string{"wordcount", "cdc-orders", "checkout", "loader", "replay"}
+	// newBehaviours is how often an application does something that it has not done before, which may warn.
+	// A sparse job's first long silence is one, and so is a later one that is half as long again.
+	newBehaviours = map[string]int{"slowed": 1, "sparse": 2, "sparse-pooled": 2}
 )
 
-// TestSoak runs healthy traffic through the disruptions of ordinary operation. Nobody may be notified.
+// TestSoak runs healthy real clients through the disruptions of ordinary operation, with nothing learned beforehand.
 func TestSoak(t *testing.T) {
-	cluster := startWithWrongClock(t, kafkatest.Options{
-		JVMFlags:   kafkatest.ProductionJVM,
-		Properties: map[string]string{"min.insync.replicas": "2", "transaction.partition.verification.enable": "true"},
-	})
-	for _, topic := range []string{"streams", "flink", "cadence", "spring", "replay", "recreated"} {
-		cluster.Topic("soak."+topic, 4)
+	cluster := startForClients(t, kafkatest.Options{Nodes: 3})
+	applications := soakOthers
+	for _, job := range soakJobs {
+		applications = append(applications, job.Name)
 	}
-	cluster.Topic("soak.wide", widePartitions)
+	for _, name := range append(applications, "input", "recreated") {
+		cluster.Topic(soakApp(name).Topic, 3)
+	}
 	s := startStack(t, cluster.Stage, stackOptions{
 		lanes: []lane{{name: "soak", watches: []watch{{topics: ".*"}}}},
 		configure: func(c config) {
 			c.addRules(`[{alert: PlainGap, expr: kafka_txn_partition_gap_offsets > 0, for: 30s, labels: {severity: info}},
-				{record: "kafka_txn:freshness_objective_seconds", labels: {consumergroup: soak.streams}, expr: vector(120)},
-				{record: "kafka_txn:freshness_objective_seconds", labels: {consumergroup: soak.flink}, expr: vector(300)}]`)
+				{record: "kafka_txn:freshness_objective_seconds", labels: {consumergroup: soak.wordcount}, expr: vector(120)},
+				{record: "kafka_txn:freshness_objective_seconds", labels: {consumergroup: soak.minutely}, expr: vector(300)}]`)
 		},
 	})
-
-	// A steady cadence of a third of the timeout is late until it has been learned.
-	loads := []*kafkatest.Load{cluster.Run(kafkatest.Job{ID: "cadence", Topic: "soak.cadence", Open: 20 * time.Second, WriteEvery: time.Second})}
-	s.await(t, 3*time.Minute, `kafka_txn:remembered_usual_seconds{topic="soak.cadence"}`)
-	s.awaitCalm(t, "soak")
-	time.Sleep(nextTurn)
-	learning := s.notifications("soak").story()
-	t.Logf("while learning %d cycles: %q", loads[0].Rounds.Load(), learning)
+	i := incident{TB: t, Stage: cluster.Stage, stack: s, lane: "soak"}
+	flink := startSoakClients(i)
 
 	start := time.Now()
-	wide := cluster.Run(kafkatest.Job{ID: "wide", Topic: "soak.wide", Partitions: kafkatest.Partitions(widePartitions), Open: 3 * time.Second})
-	loads = append(append(loads, wide), healthyJobs(cluster.Stage)...)
-	transactions := func() (total int64) {
-		for _, load := range loads {
-			total += load.Rounds.Load()
-		}
-		return total
-	}
-	for n, disrupt := range disruptions(cluster, s) {
-		time.Sleep(time.Until(start.Add(time.Duration(n+1) * 2 * time.Minute)))
-		disrupt()
-		t.Logf("%s: disruption %d is over; %d transactions; %q", time.Since(start).Round(time.Second), n, transactions(), s.notifications("soak").story()[len(learning):])
+	for n, d := range soakDisruptions(i, cluster, flink) {
+		time.Sleep(time.Until(start.Add(time.Duration(n+2) * 3 * time.Minute)))
+		began := time.Now()
+		d.do()
+		t.Logf("%s: %s, for %.0f s; %q", began.Format(time.TimeOnly), d.name, time.Since(began).Seconds(), i.story())
 	}
 	time.Sleep(time.Until(start.Add(soakLength)))
-	t.Logf("%s: %d transactions", soakLength, transactions())
-	wide.Stop() // Replicating it slows the other jobs, which may have transactions left to do.
-	time.Sleep(5 * time.Second)
-	cluster.DeleteTopic("soak.wide")
-	for transactions() < soakTransactions {
-		require.Less(t, time.Since(start), 2*soakLength, "the load is too slow")
-		time.Sleep(time.Second)
-	}
 
 	length := model.Duration(time.Since(start).Round(time.Second))
-	t.Logf("%s, %d transactions, %v partition-scrapes, %v of them with a gap", length, transactions(),
-		s.query(t, fmt.Sprintf("sum_over_time(kafka_txn_watched_partitions[%s])", length))[0].Value,
-		s.query(t, fmt.Sprintf("sum(count_over_time(kafka_txn_partition_gap_offsets[%s]))", length))[0].Value)
 	firings, scrapes := s.countFirings(t, "PlainGap", start)
-	t.Logf(`"gap > 0 for 30 s" fired %d times, and was firing for %d partition-scrapes`, firings, scrapes)
-	require.Empty(t, s.notifications("soak")[len(learning):])
+	t.Logf(`%s, %v partition-scrapes with a gap; "gap > 0 for 30 s" fired %d times, and was firing for %d of them`, length,
+		s.query(t, fmt.Sprintf("sum(count_over_time(kafka_txn_partition_gap_offsets[%s]))", length))[0].Value, firings, scrapes)
+	t.Log(s.query(t, `{__name__=~"kafka_txn_application_(usual_.*|restarts_total|timeouts_total)"}`))
+	requireOnlyNewBehaviourWarned(i)
+	for _, name := range applications {
+		assert.NotEmpty(t, s.query(t, fmt.Sprintf(`min_over_time(kafka_txn_application_since_own_end_seconds{application=%q}[8m]) < 60`, name)), "%s no longer commits", name)
+	}
 }
 
-func healthyJobs(stage *kafkatest.Stage) (loads []*kafkatest.Load) {
-	all := kafkatest.Partitions(4)
-	jobs := []kafkatest.Job{
-		{ID: "replay", Topic: "soak.replay", Open: 500 * time.Millisecond, Stamp: time.Now().AddDate(-1, 0, 0)},
-		{ID: "flink-idle", Topic: "soak.flink", Partitions: all[3:], Timeout: 15 * time.Minute, Open: 25 * time.Second, Rest: 95 * time.Second, FreshIDs: true},
+func startSoakClients(i incident) *clienttest.Flink {
+	input := soakApp("input").Topic
+	i.RunPlain(input, 200*time.Millisecond)
+	clienttest.Streams(i, i.Stage, soakApp("wordcount"), input)
+	clienttest.Connect(i, i.Stage, soakApp("cdc-orders"))
+	clienttest.Spring(i, i.Stage, soakApp("checkout"))
+	clienttest.Librdkafka(i, i.Stage, clienttest.Loader{App: soakApp("loader"), Lengths: seconds(20)})
+	i.Run(kafkatest.Job{ID: "replay", Topic: soakApp("replay").Topic, Open: 2 * time.Second, WriteEvery: time.Second, Stamp: time.Now().AddDate(-1, 0, 0)})
+	for _, name := range []string{"wordcount", "minutely"} {
+		i.Consume(soakApp(name).Topic, soakApp(name).Topic, kafkatest.ReadCommitted)
 	}
-	for n := range 3 {
-		jobs = append(jobs,
-			kafkatest.Job{ID: fmt.Sprint("streams-", n), Topic: "soak.streams", Partitions: all, Timeout: 10 * time.Second, Open: 100 * time.Millisecond},
-			kafkatest.Job{ID: fmt.Sprint("flink-", n), Topic: "soak.flink", Partitions: all[n : n+2], Timeout: 15 * time.Minute, Open: time.Minute, WriteEvery: time.Second, FreshIDs: true})
-	}
-	for n := range 8 {
-		jobs = append(jobs, kafkatest.Job{ID: fmt.Sprint("spring-", n), Topic: "soak.spring", Partitions: all[n%4:][:1], AbortEvery: 5, Rest: 20 * time.Millisecond})
-	}
-	for _, job := range jobs {
-		loads = append(loads, stage.Run(job))
-	}
-	stage.Consume("soak.streams", "soak.streams", kafkatest.ReadCommitted)
-	stage.Consume("soak.flink", "soak.flink", kafkatest.ReadCommitted)
-	return loads
+	return clienttest.StartFlink(i, i.Stage, soakJobs...)
 }
 
-func disruptions(cluster *kafkatest.Cluster, s *stack) []func() {
-	restart := func(node int) func() {
+type disruption struct {
+	name string
+	do   func()
+}
+
+func soakDisruptions(i incident, cluster *kafkatest.Cluster, flink *clienttest.Flink) []disruption {
+	rescale := func(parallelism int) func() {
 		return func() {
-			cluster.Nodes[node].Stop()
-			cluster.Nodes[node].Restart()
+			job := soakJobs[0]
+			flink.Suspend(job)
+			job.Parallelism = parallelism
+			flink.Submit(job)
 		}
 	}
 	moveLeaders := func() {
-		for _, topic := range []string{"soak.streams", "soak.flink", "soak.cadence", snapshot.StateTopic} {
+		for _, topic := range []string{"soak.wordcount", "soak.minutely", "soak.loader", snapshot.StateTopic} {
 			cluster.RotateLeader(topic)
 		}
 	}
-	return []func(){
-		moveLeaders,
-		func() {
-			job := cluster.Run(kafkatest.Job{ID: "recreated", Topic: "soak.recreated", Open: time.Second})
-			time.Sleep(12 * time.Second)
-			job.Stop()
-			cluster.DeleteTopic("soak.recreated")
-			cluster.Topic("soak.recreated", 2)
-			cluster.Run(kafkatest.Job{ID: "recreated", Topic: "soak.recreated", Open: time.Second})
-		},
-		func() {
-			s.exporter("soak", 0).Stop()
-			moveLeaders() // unseen, so that the exporter finds transactions that another coordinator began
-			s.exporter("soak", 0).Restart()
-		},
-		restart(0), restart(1), restart(2),
-		moveLeaders,
+	return []disruption{
+		{"a job scales up", rescale(4)},
+		{"a topic is deleted and created again", func() {
+			job := kafkatest.Job{ID: "recreated", Topic: "soak.recreated", Open: time.Second}
+			for _, partitions := range []int{2, 3} {
+				load := cluster.Run(job)
+				time.Sleep(12 * time.Second)
+				load.Stop()
+				cluster.DeleteTopic(job.Topic)
+				cluster.Topic(job.Topic, partitions)
+			}
+		}},
+		{"the brokers restart in turn", func() {
+			for _, node := range cluster.Nodes {
+				node.Stop()
+				node.Restart()
+				awaitInSync(i)
+			}
+		}},
+		{"leaders move", moveLeaders},
+		{"a job scales down", rescale(1)},
+		{"leaders move while the exporter restarts", func() {
+			i.exporter(i.lane, 0).Stop()
+			moveLeaders()
+			i.exporter(i.lane, 0).Restart()
+		}},
+	}
+}
+
+// awaitInSync waits as a rolling restart does, until every replica has caught up.
+func awaitInSync(i incident) {
+	time.Sleep(10 * time.Second)
+	proctest.Eventually(i, patience, func() error {
+		metadata, err := i.Admin.Metadata(i.Context())
+		metadata.Topics.EachPartition(func(p kadm.PartitionDetail) {
+			if len(p.ISR) < len(p.Replicas) {
+				err = fmt.Errorf("%s-%d lacks a replica", p.Topic, p.Partition)
+			}
+		})
+		return err
+	})
+}
+
+func requireOnlyNewBehaviourWarned(i incident) {
+	warnings := map[string]int{}
+	for _, n := range i.notifications(i.lane) {
+		if n.Status != "firing" {
+			continue
+		}
+		i.Logf("%s %s\n%s", n.arrived.Format(time.TimeOnly), n, n.Alerts[0].Annotations["description"])
+		assert.Equal(i, "warning", n.Receiver)
+		warnings[n.GroupLabels["application"]]++
+	}
+	for application, count := range warnings {
+		assert.LessOrEqual(i, count, newBehaviours[application], "warnings for %q", application)
 	}
 }
 

@@ -97,10 +97,10 @@ func (s *stack) await(t testing.TB, within time.Duration, expr string) {
 	})
 }
 
-// awaitCalm waits until a lane has no alert above severity info.
+// awaitCalm waits until a lane has no alert above severity info, but for word of a timeout, which lasts minutes.
 func (s *stack) awaitCalm(t testing.TB, lane string) {
 	t.Helper()
-	s.await(t, time.Minute, fmt.Sprintf(`absent(ALERTS{cluster=%q, severity!="info", alertstate="firing"})`, lane))
+	s.await(t, time.Minute, fmt.Sprintf(`absent(ALERTS{cluster=%q, severity!="info", alertname!="KafkaTxnTimedOut", alertstate="firing"})`, lane))
 }
 
 // fired lists the alerts above severity info that have fired in a lane, inhibited or not.
