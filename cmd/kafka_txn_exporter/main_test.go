@@ -120,7 +120,8 @@ func TestAnyIDGivesAValidSmallPage(t *testing.T) {
 	for _, id := range ids[:3] {
 		require.True(t, page.Has(blocker, "transactional_id", id), id)
 	}
-	require.Less(t, len(page.Text), 50_000)
+	require.Less(t, len(page.Text), 2*len(long))
+	require.NotRegexp(t, `.{1000}`, page.Text, "no series carries a whole id")
 
 	problems, err := promlint.New(strings.NewReader(page.Text)).Lint()
 	require.NoError(t, err)

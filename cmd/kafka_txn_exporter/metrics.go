@@ -45,7 +45,7 @@ func newMetricsHandler(cluster *engine.Engine) *metricsHandler {
 }
 
 func (h *metricsHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	format := expfmt.Negotiate(r.Header)
+	format := expfmt.NegotiateAccept(r.Header, expfmt.DefaultAcceptedFormats()...)
 	report, err := h.cluster.Report(r.Context(), scrapeOf(r.Header.Get("X-Prometheus-Scrape-Timeout-Seconds")))
 	var page []byte
 	if err == nil {

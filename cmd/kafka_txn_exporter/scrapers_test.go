@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	dto "github.com/prometheus/client_model/go"
+	"github.com/prometheus/common/expfmt"
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kfake"
 
@@ -38,6 +40,23 @@ func get(t *testing.T, exporter *exportertest.Exporter, header string) (body str
 	text, err := io.ReadAll(resp.Body)
 	require.NoError(t, err)
 	return string(text)
+}
+
+func TestThePageComesInTheFormatAndEncodingAskedFor(t *testing.T) {
+	exporter := watch(t, kafkatest.StartFake(t, 1))
+	for _, format := range []expfmt.FormatType{expfmt.TypeTextPlain, expfmt.TypeProtoDelim} {
+		for _, compressed := range []bool{true, false} {
+			req, err := http.NewRequest(http.MethodGet, "http://"+exporter.Addr+"/metrics", nil)
+			require.NoError(t, err)
+			req.Header.Set("Accept", string(expfmt.NewFormat(format)))
+			resp, err := (&http.Transport{DisableCompression: !compressed, DisableKeepAlives: true}).RoundTrip(req)
+			require.NoError(t, err)
+			require.Equal(t, compressed, resp.Uncompressed)
+			require.Equal(t, format, expfmt.ResponseFormat(resp.Header).FormatType())
+			require.NoError(t, expfmt.NewDecoder(resp.Body, expfmt.ResponseFormat(resp.Header)).Decode(&dto.MetricFamily{}))
+			require.NoError(t, resp.Body.Close())
+		}
+	}
 }
 
 func TestATinyTimeoutHarmsNoOtherScrape(t *testing.T) {

@@ -70,7 +70,7 @@ func (d *Diagnoser) adoptOwner(hold *holdMemory, id string) {
 // behind are the open transactions after the blocker that none of the coverers is.
 func (s sighting) behind(coverers []*txnMemory) (others []snapshot.Producer) {
 	for _, p := range s.Producers {
-		if p.StartOffset != snapshot.NotOpen && !(s.blocker.Known && p.Same(s.blocker.Value)) &&
+		if p.StartOffset != snapshot.NotOpen && (!s.blocker.Known || !p.Same(s.blocker.Value)) &&
 			!slices.ContainsFunc(coverers, func(txn *txnMemory) bool { return txn.ProducerID == p.ID }) {
 			others = append(others, p)
 		}

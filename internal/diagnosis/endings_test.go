@@ -10,7 +10,7 @@ import (
 
 func TestAFlinkJobThatCrashesBeforeEachCheckpointNeverCommits(t *testing.T) {
 	for _, version1 := range []bool{false, true} {
-		overTime(t, 1, func(t *testing.T, l *timelapse) {
+		overTime(t, func(t *testing.T, l *timelapse) {
 			l.Version1 = version1
 			ids := l.checkpoint(1, 3, 45)
 			for crashes := range 3 {
@@ -33,7 +33,7 @@ func TestAFlinkJobThatCrashesBeforeEachCheckpointNeverCommits(t *testing.T) {
 }
 
 func TestNothingIsLearnedFromATransactionThatARestoredJobCommits(t *testing.T) {
-	overTime(t, 1, func(t *testing.T, l *timelapse) {
+	overTime(t, func(t *testing.T, l *timelapse) {
 		checkpointed, next := l.checkpoint(1, 1, 10), l.checkpoint(2, 1, 1)
 		l.pass(200, nil)
 		l.End(checkpointed[0], true)
@@ -43,7 +43,7 @@ func TestNothingIsLearnedFromATransactionThatARestoredJobCommits(t *testing.T) {
 }
 
 func TestAPlainProducersRestartShowsByItsOneMarker(t *testing.T) {
-	overTime(t, 1, func(t *testing.T, l *timelapse) {
+	overTime(t, func(t *testing.T, l *timelapse) {
 		l.register("loader", time.Minute)
 		for range 4 {
 			l.write(1, "loader")
@@ -89,7 +89,7 @@ func TestHealthyJobsThatLookLikeRestartsDoNotFail(t *testing.T) {
 			l.commitAfter(2, id)
 		},
 	} {
-		overTime(t, 1, func(t *testing.T, l *timelapse) {
+		overTime(t, func(t *testing.T, l *timelapse) {
 			for n := range 20 {
 				cycle(l, n)
 			}
@@ -101,7 +101,7 @@ func TestHealthyJobsThatLookLikeRestartsDoNotFail(t *testing.T) {
 }
 
 func TestAQuickCommitThatIsNeverSeenOpenEndsAStreak(t *testing.T) {
-	overTime(t, 1, func(t *testing.T, l *timelapse) {
+	overTime(t, func(t *testing.T, l *timelapse) {
 		l.register("spring-0", time.Minute)
 		for range 4 {
 			l.write(10, "spring-0")
@@ -117,7 +117,7 @@ func TestAQuickCommitThatIsNeverSeenOpenEndsAStreak(t *testing.T) {
 
 func TestATimeoutIsShownForFiveMinutes(t *testing.T) {
 	for _, sweptAfter := range []int{61, 69} { // Only the second is seen overdue.
-		overTime(t, 1, func(t *testing.T, l *timelapse) {
+		overTime(t, func(t *testing.T, l *timelapse) {
 			l.pass(3, nil)
 			l.register("dies", time.Minute)
 			l.write(1, "dies")
@@ -133,7 +133,7 @@ func TestATimeoutIsShownForFiveMinutes(t *testing.T) {
 }
 
 func TestARestoredFlinkJobThatCommitsAtOnceTeachesNoLongPause(t *testing.T) {
-	overTime(t, 1, func(t *testing.T, l *timelapse) {
+	overTime(t, func(t *testing.T, l *timelapse) {
 		id := l.checkpoint(1, 1, 10)[0]
 		l.pass(200, nil)
 		l.Restart(id)
@@ -145,7 +145,7 @@ func TestARestoredFlinkJobThatCommitsAtOnceTeachesNoLongPause(t *testing.T) {
 }
 
 func TestNothingIsLearnedFromAStuckCommit(t *testing.T) {
-	overTime(t, 1, func(t *testing.T, l *timelapse) {
+	overTime(t, func(t *testing.T, l *timelapse) {
 		id := l.checkpoint(1, 2, 10)[0]
 		l.Step(id, true)
 		l.pass(300, nil)
@@ -155,7 +155,7 @@ func TestNothingIsLearnedFromAStuckCommit(t *testing.T) {
 }
 
 func TestAPooledFlinkJobThatBeginsToCrashNeverCommits(t *testing.T) {
-	overTime(t, 1, func(t *testing.T, l *timelapse) {
+	overTime(t, func(t *testing.T, l *timelapse) {
 		l.End(l.checkpoint(0, 1, 10)[0], true)
 		id := l.checkpoint(1, 1, 45)[0]
 		l.Fence(id) // Once its back-off is long enough, a scrape sees an abort.
@@ -169,7 +169,7 @@ func TestAPooledFlinkJobThatBeginsToCrashNeverCommits(t *testing.T) {
 }
 
 func TestASparseSubtaskHidesNoCrashLoop(t *testing.T) {
-	overTime(t, 1, func(t *testing.T, l *timelapse) {
+	overTime(t, func(t *testing.T, l *timelapse) {
 		ids := l.checkpoint(1, 2, 0)
 		for range 4 {
 			l.write(42, ids[0])
@@ -182,7 +182,7 @@ func TestASparseSubtaskHidesNoCrashLoop(t *testing.T) {
 }
 
 func TestWithoutReadANewProducerForEachTransactionIsNoRestart(t *testing.T) {
-	overTime(t, 1, func(t *testing.T, l *timelapse) {
+	overTime(t, func(t *testing.T, l *timelapse) {
 		l.ProducersHidden = true
 		for range 10 {
 			l.Register("batch", 1, time.Minute)

@@ -18,8 +18,8 @@ type timelapse struct {
 	streak  int     // the longest of any application
 }
 
-func overTime(t *testing.T, partitions int, test func(*testing.T, *timelapse)) {
-	inWorld(t, partitions, func(t *testing.T, w *world) { test(t, &timelapse{world: w, report: w.after(0)}) })
+func overTime(t *testing.T, test func(*testing.T, *timelapse)) {
+	inWorld(t, 1, func(t *testing.T, w *world) { test(t, &timelapse{world: w, report: w.after(0)}) })
 }
 
 // pass calls eachSecond at the start of every second, unless it is nil.
@@ -86,7 +86,7 @@ func (l *timelapse) checkpoint(n, subtasks, seconds int) (ids []string) {
 
 func TestADeadFlinkJobIsLateWithinThirtySeconds(t *testing.T) {
 	for phase := range 5 {
-		overTime(t, 1, func(t *testing.T, l *timelapse) {
+		overTime(t, func(t *testing.T, l *timelapse) {
 			l.pass(phase, nil)
 			for n := range 4 {
 				for _, id := range l.checkpoint(n, 3, 10) {
@@ -105,7 +105,7 @@ func TestADeadFlinkJobIsLateWithinThirtySeconds(t *testing.T) {
 }
 
 func TestALongHealthyJobIsQuietAndItsDeathIsNot(t *testing.T) {
-	overTime(t, 1, func(t *testing.T, l *timelapse) {
+	overTime(t, func(t *testing.T, l *timelapse) {
 		l.register("batch", time.Minute)
 		for range 5 {
 			l.commitAfter(40, "batch")
@@ -118,7 +118,7 @@ func TestALongHealthyJobIsQuietAndItsDeathIsNot(t *testing.T) {
 }
 
 func TestAnotherJobsLongTransactionsExcuseNoDeath(t *testing.T) {
-	overTime(t, 1, func(t *testing.T, l *timelapse) {
+	overTime(t, func(t *testing.T, l *timelapse) {
 		l.register("long", 10*time.Minute)
 		l.register("dies", time.Minute)
 		for range 4 {
@@ -138,7 +138,7 @@ func TestAnotherJobsLongTransactionsExcuseNoDeath(t *testing.T) {
 }
 
 func TestAnUnexplainedWriterIsLateOnceItIsProbablyHanging(t *testing.T) {
-	overTime(t, 1, func(t *testing.T, l *timelapse) {
+	overTime(t, func(t *testing.T, l *timelapse) {
 		l.Authorizer = true
 		l.pass(900, func() { l.Write(stranger, 0) })
 		require.Empty(t, l.late)
@@ -150,7 +150,7 @@ func TestAnUnexplainedWriterIsLateOnceItIsProbablyHanging(t *testing.T) {
 func TestAnOccasionalLongTransactionIsLateOnce(t *testing.T) {
 	const id = "mixed-0-0" // of Flink's shape, as a StatefulSet can make it
 	for _, silent := range []bool{false, true} {
-		overTime(t, 1, func(t *testing.T, l *timelapse) {
+		overTime(t, func(t *testing.T, l *timelapse) {
 			l.register(id, 5*time.Minute)
 			l.commitAfter(5, id)
 			l.commitAfter(5, id)
@@ -173,8 +173,8 @@ func TestAnOccasionalLongTransactionIsLateOnce(t *testing.T) {
 
 // One record in two minutes on average, with checkpoints as far apart.
 func TestASparseFlinkJobIsLateAtMostTwiceInItsFirstDay(t *testing.T) {
-	for seed := range uint64(*histories / 500) {
-		overTime(t, 1, func(t *testing.T, l *timelapse) {
+	for seed := range max(*histories/500, 1) {
+		overTime(t, func(t *testing.T, l *timelapse) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			l.pass(random.IntN(5), nil)
 			for n := range 720 {
@@ -194,7 +194,7 @@ func TestASparseFlinkJobIsLateAtMostTwiceInItsFirstDay(t *testing.T) {
 }
 
 func TestWithDescribeOnlyHangsDoNotBecomeUsual(t *testing.T) {
-	overTime(t, 1, func(t *testing.T, l *timelapse) {
+	overTime(t, func(t *testing.T, l *timelapse) {
 		l.ProducersHidden = true
 		for _, lasts := range []int{1800, 1800, 1800, 600, 10} {
 			l.Write(stranger, 0)
@@ -208,7 +208,7 @@ func TestWithDescribeOnlyHangsDoNotBecomeUsual(t *testing.T) {
 }
 
 func TestWithNoIDThePartitionLearns(t *testing.T) {
-	overTime(t, 1, func(t *testing.T, l *timelapse) {
+	overTime(t, func(t *testing.T, l *timelapse) {
 		l.register(someUUID, time.Minute)
 		for range 4 {
 			l.write(1, someUUID)
@@ -221,7 +221,7 @@ func TestWithNoIDThePartitionLearns(t *testing.T) {
 }
 
 func TestAPersonsScrapeMakesNoSilence(t *testing.T) {
-	overTime(t, 1, func(t *testing.T, l *timelapse) {
+	overTime(t, func(t *testing.T, l *timelapse) {
 		l.register("steady", 10*second)
 		l.write(5, "steady")
 		require.False(t, holdOn(l.after(3*second), 0).Pause.Known)

@@ -60,10 +60,10 @@ type activity struct {
 
 func (d *Diagnoser) observeWrites(a *activity, w writes, began time.Time) {
 	a.sight = w.sight
-	switch {
-	case w.sight == writesUnread:
+	switch w.sight {
+	case writesUnread:
 		return
-	case w.sight == writesHidden:
+	case writesHidden:
 		a.lastWrite, a.pause = time.Time{}, known(d.now.Sub(began))
 	default:
 		if a.lastWrite.IsZero() || w.sum != a.sum {
