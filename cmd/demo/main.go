@@ -41,7 +41,7 @@ func run(ctx context.Context) error {
 	if len(os.Args) != 2 {
 		return errors.New("usage: demo PATH_OF_THE_EXPORTER")
 	}
-	cluster, err := kfake.NewCluster(kfake.SeedTopics(1, stuckTopic, healthyTopic))
+	cluster, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(1, stuckTopic, healthyTopic, "__transaction_state"))
 	if err != nil {
 		return err
 	}
