@@ -30,7 +30,10 @@ func TestLastEpoch(t *testing.T) {
 		assert.Regexp(i, `32767\s+Ongoing`, cluster.Transactions("describe", "--transactional-id", producer.ID))
 		assert.Regexp(i, fmt.Sprintf(`(?m)\s%d\s*$`, start), cluster.Transactions("describe-producers", "--topic", i.lane, "--partition", "0"))
 		cluster.Transactions("abort", "--topic", i.lane, "--partition", "0", "--start-offset", fmt.Sprint(start))
-		i.resolved("KafkaTxnCoordinatorStuck")
+		for _, alertname := range []string{"KafkaTxnCoordinatorStuck", "KafkaTxnLate"} {
+			i.awaitAlert("resolved", "alertname", alertname)
+		}
+		require.Empty(i, i.query(i, `kafka_txn_partition_gap_offsets > 0`))
 		time.Sleep(nextTurn)
 		require.Len(i, i.story("severity", "critical"), 2, "one page and its end")
 	}}})

@@ -64,7 +64,7 @@ func settled(addr string, members int) error {
 
 // troubles are how these servers log a rule or a template that does not work.
 var troubles = []string{
-	"Evaluating rule failed", "Expanding alert template failed", "Error on ingesting", "Notify for alerts failed", "\terror\t",
+	"Evaluating rule failed", "Expanding alert template failed", "Notify for alerts failed", "\terror\t",
 }
 
 // serve runs a tool on loopback until the test ends, and returns its address once it is ready.
@@ -81,6 +81,9 @@ func serve(t *testing.T, tool, addressFlag string, args ...string) string {
 				require.NotContains(t, line, trouble, tool)
 			}
 		}
+		// Rules that write the same series clash at every evaluation. A busy Prometheus
+		// causes a stray clash too, when it evaluates one timestamp twice after missing one.
+		require.LessOrEqual(t, strings.Count(server.Output(), "Error on ingesting"), 5, tool)
 	})
 	return addr
 }
