@@ -30,10 +30,11 @@ func TestWrongClock(t *testing.T) {
 	cluster.Run(kafkatest.Job{ID: "steady", Topic: "moved", Partitions: []int32{1}, Open: time.Second})
 
 	s := startStack(t, cluster.Stage, stackOptions{lanes: []lane{{name: "moved"}}})
+	unwatched := time.Since(began) // Its silence counts from the first scrape.
 	took := incident{TB: t, stack: s, lane: "moved"}.firedAt("KafkaTxnLate").Sub(began)
 	t.Logf("warned after %.0f s", took.Seconds())
 	require.Greater(t, took, 85*time.Second, "it is late a scrape interval before a tenth of its timeout")
-	require.Less(t, took, 2*time.Minute)
+	require.Less(t, took-unwatched, 100*time.Second)
 }
 
 // startWithWrongClock starts three nodes, and has one stamp a record to see that faketime took hold.
