@@ -81,6 +81,9 @@ func (d *Diagnoser) superseded(txn *txnMemory, next *snapshot.Transaction, snap 
 	// Flink makes none. For others, a crash leaves silence, and quick commits leave records.
 	flink, brief := txn.client == Flink && !app.keepsID, d.observedAge(txn) < d.report.Interval
 	// A pooled id goes up by two from one use to the next. A restored job raises it by three.
+	if next.State != snapshot.Ongoing && next.State != snapshot.Empty {
+		raised-- // by the end of the next
+	}
 	reused := brief || raised%2 == 0 && !app.ownEndAt.IsZero() && app.FailureStreak == 0
 	silent := txn.pause.Known && txn.sight == writesSeen
 	switch {

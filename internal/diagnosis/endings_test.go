@@ -132,16 +132,25 @@ func TestATimeoutIsShownForFiveMinutes(t *testing.T) {
 	}
 }
 
-func TestARestoredFlinkJobThatCommitsAtOnceTeachesNoLongPause(t *testing.T) {
-	overTime(t, func(t *testing.T, l *timelapse) {
-		id := l.checkpoint(1, 1, 10)[0]
-		l.pass(200, nil)
-		l.Restart(id)
-		l.commitAfter(3, id)
-		app := l.application(t)
-		require.False(t, app.Usual.Exists())
-		require.Equal(t, []int{0, 1}, []int{app.FailureStreak, int(app.Restarts)})
-	})
+// Either way the id's next transaction has committed before a scrape could see it open.
+func TestARestoredFlinkJobTeachesNoLongPauseButASlowCheckpointDoes(t *testing.T) {
+	for _, restored := range []bool{true, false} {
+		overTime(t, func(t *testing.T, l *timelapse) {
+			l.End(l.checkpoint(0, 1, 10)[0], true)
+			id := l.checkpoint(1, 1, 10)[0]
+			if l.pass(200, nil); restored {
+				l.Restart(id)
+			} else {
+				l.End(id, true)
+			}
+			l.Restart(id) // Flink registers an id for each use.
+			l.commitAfter(3, id)
+			app := l.application(t)
+			require.Equal(t, restored, app.Usual.Pause == 0)
+			require.Equal(t, restored, app.Restarts == 1)
+			require.Zero(t, app.FailureStreak)
+		})
+	}
 }
 
 func TestNothingIsLearnedFromAStuckCommit(t *testing.T) {
