@@ -25,6 +25,7 @@ func TestApplications(t *testing.T) {
 		{lane{name: "looping"}, 1, flinkNeverReachesACheckpoint(false)},
 		{lane{name: "looping-pool"}, 1, flinkNeverReachesACheckpoint(true)},
 		{lane{name: "slow"}, 1, slowFlinkJobs},
+		{lane{name: "spiky"}, 1, flinkHasSlowCheckpoints},
 		{lane{name: "abandoned"}, 2, flinkIsRedeployedUnderANewPrefix(cluster)},
 		{lane{"wordcount", []watch{{topics: "^(wordcount.*|" + snapshot.OffsetsTopic + ")$"}}}, 1, streamsIsKilled},
 

@@ -122,3 +122,15 @@ func flinkIsRedeployedUnderANewPrefix(cluster *kafkatest.Cluster) func(incident)
 		i.requireOneOfEach()
 	}
 }
+
+// A pooled id's epoch also rises when Flink takes it for the next checkpoint.
+func flinkHasSlowCheckpoints(i incident) {
+	job := clienttest.FlinkJob{App: i.app(), Interval: 10 * time.Second, Pooling: true, SlowEvery: 4, SlowBy: 25 * time.Second}
+	flink := clienttest.StartFlink(i, i.Stage, job)
+	flink.AwaitCommits(job.App, 1)
+	time.Sleep(3 * time.Minute)
+	i.requireUnpaged(1)
+	restarts := i.query(i, fmt.Sprintf(`kafka_txn_application_restarts_total{application=%q}`, job.Name))
+	require.Len(i, restarts, 1)
+	require.Zero(i, restarts[0].Value)
+}
