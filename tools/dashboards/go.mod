@@ -1,5 +1,5 @@
 module kafka_txn_exporter/tools/dashboards
 
-go 1.26.8
+go 1.27
 
 require github.com/grafana/grafana-foundation-sdk/go v0.0.22

@@ -1,6 +1,6 @@
 module kafka_txn_exporter/tools/helm
 
-go 1.26.8
+go 1.27
 
 tool helm.sh/helm/v4/cmd/helm
 

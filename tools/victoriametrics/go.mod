@@ -1,6 +1,6 @@
 module kafka_txn_exporter/tools/victoriametrics
 
-go 1.26.8
+go 1.27
 
 tool (
 	github.com/VictoriaMetrics/VictoriaMetrics/app/victoria-metrics
