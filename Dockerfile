@@ -1,4 +1,4 @@
-FROM --platform=$BUILDPLATFORM golang:1.26 AS build
+FROM --platform=$BUILDPLATFORM golang:1.27 AS build
 # The image's Go may be older than go.mod asks for.
 ENV GOTOOLCHAIN=auto
 WORKDIR /src

@@ -10,7 +10,7 @@ import (
 // All returns the collectors over one report.
 func All(report *diagnosis.Report) []prometheus.Collector {
 	return []prometheus.Collector{
-		Coverage{report}, Partitions{report}, Transactions{report}, Applications{report}, Limit{report},
+		Coverage{report}, Traffic{report}, Partitions{report}, Transactions{report}, Applications{report}, Limit{report},
 		History{report}, Topics{report}, Groups{report},
 	}
 }

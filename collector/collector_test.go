@@ -58,6 +58,7 @@ func TestEverything(t *testing.T) {
 			Partitions: 3, Unreadable: 1, UnreadableNamed: []snapshot.Partition{{Topic: "orders", Number: 2}},
 			Durations: map[snapshot.Collector]time.Duration{snapshot.CollectOffsets: time.Millisecond, snapshot.CollectSettings: 0},
 			Problems:  []snapshot.Problem{{Collector: snapshot.CollectSettings, Reason: snapshot.Denied}},
+			Traffic:   []snapshot.Traffic{{API: "ListOffsets", Requests: 12, SentBytes: 1100, ReceivedBytes: 1700}},
 			Grounds:   []diagnosis.GroundStatus{{Ground: diagnosis.Disowned, Open: true}, {Ground: diagnosis.UnknownToAll}},
 		},
 		Holds: []*diagnosis.Hold{{
@@ -110,10 +111,10 @@ func TestRulesPanelsAndDocsNameOnlyRealMetrics(t *testing.T) {
 	for _, sample := range exportertest.Parse(t, read(t, golden)).Samples {
 		exists[string(sample.Metric["__name__"])] = true
 	}
-	manual := read(t, "../docs/metrics.md")
+	manual := read(t, "../docs/metrics.md") + read(t, "../docs/consumers.md")
 	for _, match := range regexp.MustCompile(`# TYPE (kafka_txn_(\w+))`).FindAllStringSubmatch(read(t, golden), -1) {
 		exists[match[1]] = true
-		require.Contains(t, manual, "`"+match[2]+"`", "docs/metrics.md lacks it")
+		require.Contains(t, manual, "`"+match[2]+"`", "the manual lacks it")
 	}
 
 	files := map[string]string{}

@@ -32,17 +32,26 @@ type metricsHandler struct {
 	own     []prometheus.Collector
 
 	mu     sync.Mutex
-	zip    *gzip.Writer
 	report *diagnosis.Report
 	pages  map[expfmt.Format][]byte // of that report
 }
 
-func newMetricsHandler(cluster *engine.Engine) *metricsHandler {
-	zip, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // It fails only on an invalid level.
-	return &metricsHandler{cluster: cluster, zip: zip, own: []prometheus.Collector{
-		versioncollector.NewCollector(config.Program), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
-	}}
+// newMetricsHandler serves a cluster's report, and after it the metrics of own.
+func newMetricsHandler(cluster *engine.Engine, own ...prometheus.Collector) *metricsHandler {
+	return &metricsHandler{cluster: cluster, own: own}
 }
+
+// processCollectors describe the exporter itself.
+func processCollectors() []prometheus.Collector {
+	return []prometheus.Collector{
+		versioncollector.NewCollector(config.Program), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+	}
+}
+
+var zippers = sync.Pool{New: func() any {
+	zip, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // It fails only on an invalid level.
+	return zip
+}}
 
 func (h *metricsHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	format := expfmt.NegotiateAccept(r.Header, expfmt.DefaultAcceptedFormats()...)
@@ -79,14 +88,16 @@ func (h *metricsHandler) page(report *diagnosis.Report, format expfmt.Format) ([
 	registry.MustRegister(append(collector.All(report), h.own...)...)
 	families, _ := registry.Gather() // It leaves out a series that is at fault, which must not cost the page.
 	var page bytes.Buffer
-	h.zip.Reset(&page)
-	encoder := expfmt.NewEncoder(h.zip, format.WithEscapingScheme(model.NoEscaping)) // No name needs any.
+	zip := zippers.Get().(*gzip.Writer)
+	defer zippers.Put(zip)
+	zip.Reset(&page)
+	encoder := expfmt.NewEncoder(zip, format.WithEscapingScheme(model.NoEscaping)) // No name needs any.
 	for _, family := range families {
 		if err := encoder.Encode(family); err != nil {
 			return nil, err
 		}
 	}
-	err := h.zip.Close()
+	err := zip.Close()
 	h.pages[format] = page.Bytes()
 	return page.Bytes(), err
 }

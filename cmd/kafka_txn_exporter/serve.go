@@ -28,7 +28,7 @@ func serve(ctx context.Context, cfg *config.Config) error {
 	}
 	mux := http.NewServeMux()
 	mux.Handle("/{$}", landing)
-	mux.Handle(cfg.MetricsPath, newMetricsHandler(engine.New(cfg.Cluster, logger)))
+	mux.Handle(cfg.MetricsPath, newMetricsHandler(engine.New(cfg.Cluster, logger), processCollectors()...))
 	for _, path := range config.HealthPaths {
 		mux.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	}

@@ -66,8 +66,8 @@ func (f *clusterFlags) load(logger log.Logger) (opts engine.Options, err error) 
 	f.connection.Logger = logger
 	settings, err := f.connection.Load()
 	opts.Probe.Servers = settings.Servers
-	opts.Probe.Dial = func(addr, clusterID string) probe.Conn {
-		return kafka.NewBroker(addr, clusterID, kafka.Security{TLS: settings.TLS, SASL: settings.SASL})
+	opts.Probe.Dial = func(addr, clusterID string, meter *kafka.Meter) probe.Conn {
+		return kafka.NewBroker(addr, clusterID, kafka.Security{TLS: settings.TLS, SASL: settings.SASL}, meter)
 	}
 	return opts, err
 }

@@ -19,6 +19,7 @@ type Coverage struct {
 	Durations map[snapshot.Collector]time.Duration // has every enabled collector
 	Problems  []snapshot.Problem
 	Grounds   []GroundStatus
+	Traffic   []snapshot.Traffic
 
 	Topics, Partitions int
 	Unreadable         int
@@ -33,7 +34,7 @@ type Coverage struct {
 func (d *Diagnoser) coverage(snap *snapshot.Snapshot) Coverage {
 	c := Coverage{
 		Reached: snap.Layout != nil, Up: snap.Up(), ClusterID: snap.ClusterID, Scope: snap.ClusterID + " " + d.Filters, Brokers: snap.Brokers,
-		Durations: snap.Durations, Problems: snap.Problems, Partitions: len(snap.Offsets),
+		Durations: snap.Durations, Problems: snap.Problems, Traffic: snap.Traffic, Partitions: len(snap.Offsets),
 		Listed: len(snap.Coordinators.Listed) > 0, ListingPause: snap.Coordinators.ListingPause,
 	}
 	if !c.Reached {

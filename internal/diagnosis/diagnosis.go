@@ -81,46 +81,6 @@ func (d *Diagnoser) Diagnose(snap *snapshot.Snapshot, interval time.Duration) *R
 	return d.report
 }
 
-// Focus is what the next snapshot should look at closely.
-func (d *Diagnoser) Focus() snapshot.Focus {
-	focus := snapshot.Focus{
-		Partitions: make([]snapshot.Partition, 0, len(d.report.Holds)), Transactions: make(map[string]int32, len(d.txns)),
-		Owners: map[int64]string{}, MaybeTransactional: d.maybeTransactional,
-	}
-	for _, hold := range d.report.Holds {
-		if hold.Notable {
-			focus.Partitions = append(focus.Partitions, hold.Partition)
-		}
-		if blocker := hold.Blocker; blocker.Producer.Known && blocker.TransactionalID != "" {
-			focus.Owners[blocker.Producer.Value.ID] = blocker.TransactionalID
-		}
-		if hold.Stalled.Known {
-			focus.Stalled = append(focus.Stalled, hold.Partition)
-		}
-	}
-	for _, app := range d.applications.regular {
-		if app.failedID != "" {
-			focus.Transactions[app.failedID] = snapshot.NoBroker
-		}
-	}
-	for id, txn := range d.txns {
-		if focus.Transactions[id] = txn.Coordinator; !d.openNow(txn) {
-			focus.Transactions[id] = snapshot.NoBroker
-		}
-	}
-	for name, topic := range d.topics {
-		if topic.transactional {
-			focus.TransactionalTopics = append(focus.TransactionalTopics, name)
-		}
-	}
-	for _, group := range d.report.Groups {
-		if group.Unstable.Known {
-			focus.Unstable = append(focus.Unstable, group.Name)
-		}
-	}
-	return focus
-}
-
 // appendRecent appends, keeping only the last few.
 func appendRecent[T any](recent []T, next T, keep int) []T {
 	if len(recent) >= keep {

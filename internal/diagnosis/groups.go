@@ -75,6 +75,16 @@ func (d *Diagnoser) reportGroups(snap *snapshot.Snapshot) {
 	d.keepTimelines()
 }
 
+func (d *Diagnoser) groupFocus() snapshot.GroupFocus {
+	focus := snapshot.GroupFocus{MaybeTransactional: d.maybeTransactional}
+	for _, group := range d.report.Groups {
+		if group.Unstable.Known {
+			focus.Unstable = append(focus.Unstable, group.Name)
+		}
+	}
+	return focus
+}
+
 func (d *Diagnoser) followGroup(snap *snapshot.Snapshot, group *snapshot.Group, memory *groupMemory) Group {
 	report := Group{Name: group.Name, Topics: make([]GroupTopic, 0, len(group.Topics))}
 	for _, committed := range group.Topics {

@@ -11,6 +11,13 @@ const (
 	maxProducersAsked = 200 // per collection
 )
 
+// consumedTopic is what is remembered of a topic for the groups that read it.
+type consumedTopic struct {
+	timelines        []timeline // by partition, while a group has commits here
+	consumed         bool       // in this collection
+	producersAskedAt time.Time
+}
+
 func (d *Diagnoser) instant() instant { return instant(d.now.Sub(d.origin)) }
 
 // recordTimelines extends the history of each topic that a group has commits on.

@@ -14,10 +14,9 @@ const (
 
 // topicMemory lasts as long as its topic. One that is created again starts afresh.
 type topicMemory struct {
-	id               [16]byte
-	transactional    bool
-	mixedAt          time.Time // when a partition last showed both kinds of producer
-	producersAskedAt time.Time
+	id            [16]byte
+	transactional bool
+	mixedAt       time.Time // when a partition last showed both kinds of producer
 
 	holds    []*holdMemory    // by partition; nil for most
 	everRead []bool           // by partition
@@ -29,8 +28,7 @@ type topicMemory struct {
 	windowStart time.Time
 	skew        Maybe[float64]
 
-	timelines []timeline // by partition, while a group has commits here
-	consumed  bool       // in this collection
+	consumedTopic
 }
 
 // flow follows one partition's high watermark.

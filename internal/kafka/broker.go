@@ -21,23 +21,6 @@ const clientID = "kafka_txn_exporter"
 // ErrUnsupported means that the broker serves no usable version of a request.
 var ErrUnsupported = errors.New("not supported by this broker")
 
-type versionRange struct{ min, max int16 }
-
-// reads is the allow-list: no other request leaves the exporter, but for the SASL exchange.
-// It must never hold FindCoordinator, which creates topics.
-var reads = map[kmsg.Key]versionRange{
-	kmsg.ApiVersions:          {0, 0},  // kafka-go sends it on each new connection
-	kmsg.Metadata:             {4, 12}, // before v4 it can create topics
-	kmsg.ListOffsets:          {2, 9},  // v2 added the isolation level
-	kmsg.DescribeProducers:    {0, 0},
-	kmsg.ListTransactions:     {0, 0},
-	kmsg.DescribeTransactions: {0, 0},
-	kmsg.DescribeACLs:         {1, 3}, // only to learn whether there is an authorizer
-	kmsg.DescribeConfigs:      {1, 4},
-	kmsg.ListGroups:           {0, 5},
-	kmsg.OffsetFetch:          {2, 8}, // v2 added "all topics"
-}
-
 // Security is how to connect. The zero value is plaintext.
 type Security struct {
 	TLS  func() (*tls.Config, error) // called for each connection
@@ -49,6 +32,7 @@ type Broker struct {
 	target    net.Addr
 	clusterID string
 	security  Security
+	meter     *Meter
 	transport *kafkago.Transport
 
 	versions atomic.Pointer[map[kmsg.Key]int16]
@@ -61,8 +45,8 @@ type Broker struct {
 // NewBroker connects on first use, and refuses a connection that reaches another cluster
 // than clusterID, unless that is empty. Each broker has a Transport of its own, so that
 // no request depends on a bootstrap connection or on kafka-go's view of the cluster.
-func NewBroker(addr, clusterID string, security Security) *Broker {
-	b := &Broker{target: kafkago.TCP(addr), clusterID: clusterID, security: security}
+func NewBroker(addr, clusterID string, security Security, meter *Meter) *Broker {
+	b := &Broker{target: kafkago.TCP(addr), clusterID: clusterID, security: security, meter: meter}
 	b.transport = &kafkago.Transport{
 		Dial:           b.dial,
 		SASL:           security.SASL,
@@ -87,7 +71,7 @@ func (b *Broker) dial(ctx context.Context, network, addr string) (net.Conn, erro
 	if err != nil {
 		return nil, err
 	}
-	return &guard{Conn: conn, observe: b.observe}, nil
+	return &guard{Conn: conn, observe: b.observe, meter: b.meter}, nil
 }
 
 // observe learns from every reply, those to kafka-go's own requests included.

@@ -23,7 +23,7 @@ func request(b *Broker, req kmsg.Request, within time.Duration) error {
 
 func TestEachNewConnectionMustNameTheCluster(t *testing.T) {
 	own := kafkatest.StartFake(t, 1, kfake.ClusterID("own"))
-	broker := NewBroker(own.Addrs[0], "own", Security{})
+	broker := NewBroker(own.Addrs[0], "own", Security{}, new(Meter))
 	defer broker.Close()
 	require.NoError(t, request(broker, &kmsg.ListGroupsRequest{}, time.Minute))
 
@@ -43,7 +43,7 @@ func TestAThrottleTimeIsWaitedOutOrNamed(t *testing.T) {
 		requests.Add(1)
 		return &kmsg.ListGroupsResponse{ThrottleMillis: int32(throttle.Milliseconds())}
 	})
-	broker := NewBroker(cluster.Addrs[0], "", Security{})
+	broker := NewBroker(cluster.Addrs[0], "", Security{}, new(Meter))
 	defer broker.Close()
 	start := time.Now()
 	require.NoError(t, request(broker, &kmsg.ListGroupsRequest{}, time.Minute))

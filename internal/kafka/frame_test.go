@@ -74,7 +74,7 @@ func impostor(t *testing.T, reply []byte) *Broker {
 			conn.Close()
 		}
 	}()
-	broker := NewBroker(listener.Addr().String(), "", Security{})
+	broker := NewBroker(listener.Addr().String(), "", Security{}, new(Meter))
 	t.Cleanup(broker.Close)
 	return broker
 }
@@ -106,7 +106,7 @@ func TestOnlyReadsReachTheWire(t *testing.T) {
 	var sent []string
 	for key := range kmsg.Key(kmsg.MaxKey + 1) {
 		if req := key.Request(); req != nil {
-			if _, err := (&guard{Conn: near}).Write(formatter.AppendRequest(nil, req, 1)); err == nil {
+			if _, err := (&guard{Conn: near, meter: new(Meter)}).Write(formatter.AppendRequest(nil, req, 1)); err == nil {
 				sent = append(sent, key.Name())
 			}
 		}

@@ -16,6 +16,7 @@ const maxSetupReplyBytes = 1 << 20
 type guard struct {
 	net.Conn
 	observe   func(kmsg.Response) // is shown each vetted reply
+	meter     *Meter
 	request   requestHeader
 	unwritten int    // bytes left of the request being written
 	unvetted  bool   // the next reply is for kafka-go
@@ -31,6 +32,7 @@ func (g *guard) Write(p []byte) (int, error) {
 			return 0, fmt.Errorf("refusing to send %s: it is not on the list of reads", key.Name())
 		}
 		g.unwritten = 4 + g.request.size
+		g.meter.sent(key, g.unwritten)
 		g.unvetted = g.request.correlationID&ownBit == 0
 	}
 	n, err := g.Conn.Write(p)
@@ -38,7 +40,8 @@ func (g *guard) Write(p []byte) (int, error) {
 	return n, err
 }
 
-func (g *guard) Read(p []byte) (int, error) {
+func (g *guard) Read(p []byte) (n int, err error) {
+	defer func() { g.meter.received(g.request.key, n) }()
 	if g.unvetted {
 		frame, err := readFrame(g.Conn, nil, g.request.correlationID, maxSetupReplyBytes)
 		if err != nil {
@@ -55,7 +58,7 @@ func (g *guard) Read(p []byte) (int, error) {
 	if len(g.vetted) == 0 {
 		return g.Conn.Read(p)
 	}
-	n := copy(p, g.vetted)
+	n = copy(p, g.vetted)
 	g.vetted = g.vetted[n:]
 	return n, nil
 }

@@ -30,7 +30,7 @@ func major(version string) int {
 func classPath(t testing.TB, version string, dirs ...string) string {
 	for _, program := range []string{"java", "mvn"} {
 		_, err := exec.LookPath(program)
-		require.NoError(t, err, "tests on real Kafka need JDK 17 or later and Maven")
+		require.NoError(t, err, "tests on real Kafka need JDK 25 and Maven")
 	}
 	jars, err := Jars("kafka-"+version, pom, "-Dkafka.version="+version)
 	require.NoError(t, err)

@@ -22,7 +22,7 @@ type Conn interface {
 }
 
 // Dialer makes a Conn that refuses any other cluster than clusterID, unless that is empty.
-type Dialer func(addr, clusterID string) Conn
+type Dialer func(addr, clusterID string, meter *kafka.Meter) Conn
 
 // Reconnecting backs off to just under the shipped scrape interval, so that recovery costs no scrape.
 const (

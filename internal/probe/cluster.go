@@ -17,7 +17,7 @@ import (
 
 // cluster is the brokers of one cluster, and its metadata.
 type cluster struct {
-	dial       Dialer
+	dial       func(addr, clusterID string) Conn
 	watchTopic func(name string) bool
 
 	id       string // empty until a server has named it
@@ -28,7 +28,7 @@ type cluster struct {
 	budget   timeBudget
 }
 
-func newCluster(servers []string, dial Dialer, watchTopic func(string) bool) *cluster {
+func newCluster(servers []string, dial func(addr, clusterID string) Conn, watchTopic func(string) bool) *cluster {
 	c := &cluster{dial: dial, watchTopic: watchTopic}
 	for _, addr := range servers {
 		c.servers = append(c.servers, c.newBroker(snapshot.NoBroker, addr))

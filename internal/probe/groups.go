@@ -20,12 +20,22 @@ const (
 var errOffsetsLogOffline = errors.New("a partition of " + snapshot.OffsetsTopic + " has no leader, so its groups cannot be seen")
 
 type groupReader struct {
-	cluster *cluster
-	watch   func(name string) bool
+	cluster   *cluster
+	watch     func(name string) bool
+	stability stabilityChecker
+}
+
+func newGroupReader(c *cluster, opts Options) *groupReader {
+	return &groupReader{cluster: c, watch: opts.WatchGroup, stability: stabilityChecker{cluster: c}}
+}
+
+// readLast is for what needs the rest of the snapshot, or can wait on replication.
+func (r *groupReader) readLast(ctx context.Context, snap *snapshot.Snapshot, focus snapshot.Focus) error {
+	return r.stability.check(ctx, snap, focus)
 }
 
 // read reads the commits of every watched group from the broker that lists it.
-func (r groupReader) read(ctx context.Context, snap *snapshot.Snapshot, _ snapshot.Focus) error {
+func (r *groupReader) read(ctx context.Context, snap *snapshot.Snapshot, _ snapshot.Focus) error {
 	listings, err := fromEach(r.cluster.members, func(b *broker) (map[string]*snapshot.Group, error) { return r.readFrom(ctx, b) })
 	snap.GroupsWhole = true
 	read := map[string]bool{}
@@ -47,7 +57,7 @@ func (r groupReader) read(ctx context.Context, snap *snapshot.Snapshot, _ snapsh
 }
 
 // readFrom returns nil if the broker gives no listing.
-func (r groupReader) readFrom(ctx context.Context, b *broker) (map[string]*snapshot.Group, error) {
+func (r *groupReader) readFrom(ctx context.Context, b *broker) (map[string]*snapshot.Group, error) {
 	listing, err := ask[*kmsg.ListGroupsResponse](ctx, b, &kmsg.ListGroupsRequest{})
 	if err == nil {
 		err = kerr.ErrorForCode(listing.ErrorCode)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"time"
 
+	"kafka_txn_exporter/internal/kafka"
 	"kafka_txn_exporter/internal/snapshot"
 )
 
@@ -27,18 +28,20 @@ type Probe struct {
 	producers *producerReader
 	inquirer  inquirer
 	auditor   auditor
-	stability stabilityChecker
+	groups    *groupReader
+	meter     *kafka.Meter
 }
 
 // New connects to nothing yet.
 func New(opts Options) *Probe {
-	c := newCluster(opts.Servers, opts.Dial, opts.WatchTopic)
+	meter := new(kafka.Meter)
+	c := newCluster(opts.Servers, func(addr, clusterID string) Conn { return opts.Dial(addr, clusterID, meter) }, opts.WatchTopic)
 	producers := &producerReader{cluster: c, refusedTopics: map[string]bool{}}
 	return &Probe{
-		opts: opts, cluster: c, producers: producers,
-		inquirer:  inquirer{cluster: c, producers: producers},
-		auditor:   auditor{cluster: c, producers: producers, settings: settingsReader{cluster: c}, standing: map[snapshot.Collector][]snapshot.Problem{}},
-		stability: stabilityChecker{cluster: c},
+		opts: opts, meter: meter, cluster: c, producers: producers,
+		inquirer: inquirer{cluster: c, producers: producers},
+		auditor:  auditor{cluster: c, producers: producers, settings: settingsReader{cluster: c}, standing: map[snapshot.Collector][]snapshot.Problem{}},
+		groups:   newGroupReader(c, opts),
 	}
 }
 
@@ -58,7 +61,7 @@ func (p *Probe) steps() []step {
 	c := p.cluster
 	return []step{
 		// Commits first, so that one above the LSO cannot be an effect of the order.
-		{snapshot.CollectGroups, groupReader{c, p.opts.WatchGroup}.read, true},
+		{snapshot.CollectGroups, p.groups.read, true},
 		{snapshot.CollectOffsets, c.readOffsets, false},
 		{snapshot.CollectProducers, p.producers.readHeld, false},
 		{snapshot.CollectTransactions, c.readTransactions, false},
@@ -83,8 +86,9 @@ func (p *Probe) Collect(ctx context.Context, focus snapshot.Focus) *snapshot.Sna
 		}
 		problems = append(problems, p.auditor.audit(ctx, snap, focus, p.opts.AuditInterval)...)
 		// Last, because it can wait on replication.
-		problems = append(problems, step{snapshot.CollectGroups, p.stability.check, true}.run(ctx, snap, focus)...)
+		problems = append(problems, step{snapshot.CollectGroups, p.groups.readLast, true}.run(ctx, snap, focus)...)
 	}
+	snap.Traffic = p.meter.Totals()
 	snap.ClusterID, snap.OffsetsPartitions = p.cluster.id, len(p.cluster.metadata.offsetsLog)
 	for _, b := range p.cluster.members {
 		snap.Brokers = append(snap.Brokers, snapshot.Broker{ID: b.id, Addr: b.addr, Up: b.down == nil})

@@ -30,7 +30,7 @@ func (c *Cluster) ProbeOptions() probe.Options {
 	for id := range c.Brokers {
 		opts.Servers, byAddr[Addr(id)] = append(opts.Servers, Addr(id)), int32(id)
 	}
-	opts.Dial = func(addr, clusterID string) probe.Conn { return conn{c, byAddr[addr], clusterID} }
+	opts.Dial = func(addr, clusterID string, _ *kafka.Meter) probe.Conn { return conn{c, byAddr[addr], clusterID} }
 	return opts
 }
 

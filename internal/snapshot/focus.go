@@ -10,10 +10,7 @@ type Focus struct {
 	Transactions map[string]int32
 	// Owners are the transactional ids last known for the blockers, by producer id.
 	Owners map[int64]string
-	// MaybeTransactional partitions are asked whether transactional producers write to them.
-	MaybeTransactional []Partition
 	// TransactionalTopics have their settings read.
 	TransactionalTopics []string
-	// Unstable groups are checked on every collection.
-	Unstable []string
+	GroupFocus
 }

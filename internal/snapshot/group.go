@@ -5,6 +5,20 @@ import (
 	"slices"
 )
 
+// GroupFocus is the part of a Focus that serves consumer groups.
+type GroupFocus struct {
+	// MaybeTransactional partitions are asked whether transactional producers write to them.
+	MaybeTransactional []Partition
+	// Unstable groups are checked on every collection.
+	Unstable []string
+}
+
+// GroupReads is the part of a Snapshot that serves consumer groups.
+type GroupReads struct {
+	Groups      []Group
+	GroupsWhole bool // every broker listed its groups
+}
+
 // Group is a consumer group with its committed offsets on watched partitions.
 type Group struct {
 	Name        string

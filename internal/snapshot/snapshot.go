@@ -24,8 +24,7 @@ type Snapshot struct {
 	Inquiry      Inquiry
 	Access       Access
 
-	Groups      []Group
-	GroupsWhole bool // every broker listed its groups
+	GroupReads
 	// OffsetsPartitions is the size of __consumer_offsets, watched or not.
 	OffsetsPartitions int
 	Producers         []ProducerKinds
@@ -35,6 +34,13 @@ type Snapshot struct {
 
 	Durations map[Collector]time.Duration // has every enabled collector
 	Problems  []Problem
+	Traffic   []Traffic
+}
+
+// Traffic is what has been asked of the cluster through one API, since the start.
+type Traffic struct {
+	API                                string
+	Requests, SentBytes, ReceivedBytes uint64
 }
 
 // Up reports whether some broker answered.
