@@ -7,6 +7,9 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
+
+	"github.com/go-kit/log"
 
 	"kafka_txn_exporter/internal/config"
 	"kafka_txn_exporter/internal/diagnosis"
@@ -26,6 +29,27 @@ var abilities = []struct {
 	{snapshot.CollectHangProof, "proof that a transaction hangs"},
 	{snapshot.CollectGroups, "consumer groups"},
 	{snapshot.CollectSettings, "unsafe settings"},
+}
+
+// checkAll prints each cluster's check as soon as that ends.
+func checkAll(ctx context.Context, clusters []config.Cluster, out io.Writer) error {
+	var printing sync.Mutex
+	failed := each(clusters, func(cluster config.Cluster) string {
+		var text strings.Builder
+		err := check(ctx, engine.New(cluster.Options, log.NewNopLogger()), &text)
+		printing.Lock()
+		defer printing.Unlock()
+		if cluster.Name == "" {
+			fmt.Fprint(out, &text)
+		} else {
+			fmt.Fprintf(out, "== %s ==\n%s\n", names(cluster.Name), &text)
+		}
+		if err != nil {
+			return about(cluster, err.Error())
+		}
+		return ""
+	})
+	return failure(slices.DeleteFunc(failed, func(message string) bool { return message == "" }))
 }
 
 // check makes one collection, and prints its problems in the words that the exporter logs.

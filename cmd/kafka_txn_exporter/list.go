@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -24,54 +23,83 @@ const (
 	listPause       = 1500 * time.Millisecond
 )
 
+// listing is what list saw of one cluster.
+type listing struct {
+	rows              []*row
+	problems          []string
+	reached, complete bool
+}
+
 // list prints the open transactions, and says on warnings what it could not see.
-func list(ctx context.Context, of engine.Options, opts config.ListOptions, out, warnings io.Writer) error {
-	cluster := engine.New(of, log.NewNopLogger())
+func list(ctx context.Context, clusters []config.Cluster, opts config.ListOptions, out, warnings io.Writer) error {
+	listings := each(clusters, func(cluster config.Cluster) listing { return listCluster(ctx, cluster) })
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	all := listing{rows: []*row{}, problems: []string{}}
+	var failed []string
+	for n, one := range listings {
+		all.rows, all.reached = append(all.rows, one.rows...), all.reached || one.reached
+		for _, problem := range one.problems {
+			all.problems = append(all.problems, about(clusters[n], problem))
+		}
+		if !one.reached {
+			failed = append(failed, about(clusters[n], "cannot reach the cluster"))
+		} else if !one.complete {
+			failed = append(failed, about(clusters[n], "the list may be incomplete"))
+		}
+	}
+	for _, problem := range all.problems {
+		fmt.Fprintln(warnings, "Cannot see", problem)
+	}
+	if !all.reached {
+		return failure(failed)
+	}
+
+	rows := slices.DeleteFunc(all.rows, func(r *row) bool { return !r.matches(opts) })
+	slices.SortStableFunc(rows, worstFirst)
+	if !opts.JSON {
+		return cmp.Or(printTable(out, rows), failure(failed))
+	}
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	return cmp.Or(encoder.Encode(map[string]any{"complete": len(failed) == 0, "problems": all.problems, "transactions": rows}), failure(failed))
+}
+
+func listCluster(ctx context.Context, of config.Cluster) (seen listing) {
+	cluster := engine.New(of.Options, log.NewNopLogger())
 	var earlier, report *diagnosis.Report
 	for n := range listCollections {
 		select {
 		case <-time.After(time.Duration(min(n, 1)) * listPause):
 		case <-ctx.Done():
-			return ctx.Err()
+			return listing{}
 		}
 		latest, err := cluster.Report(ctx, engine.Scrape{})
-		if err = cmp.Or(ctx.Err(), err); err != nil {
-			return err
+		if err != nil {
+			return listing{problems: []string{"anything: " + err.Error()}}
 		}
 		if earlier, report = report, latest; !report.Coverage.Reached {
 			break
 		}
 	}
 
-	var problems []string
 	for _, p := range report.Coverage.Problems {
 		if p.Detail != snapshot.BrokerDown && p.Collector != snapshot.CollectSettings {
-			problems = append(problems, fmt.Sprintf("%s: %s", p.Collector, p.Detail))
+			seen.problems = append(seen.problems, fmt.Sprintf("%s: %s", p.Collector, p.Detail))
 		}
 	}
-	problems = slices.Compact(slices.Sorted(slices.Values(problems)))
-	for _, problem := range problems {
-		fmt.Fprintln(warnings, "Cannot see", problem)
+	seen.problems = slices.Compact(slices.Sorted(slices.Values(seen.problems)))
+	if seen.reached = report.Coverage.Reached; !seen.reached {
+		return seen
 	}
-	if !report.Coverage.Reached {
-		return errors.New("cannot reach the cluster")
+	seen.rows = rowsOf(earlier, report, of.Diagnosis.ApplicationPatterns)
+	for _, r := range seen.rows {
+		r.Cluster = of.Name
 	}
-
-	rows := slices.DeleteFunc(rowsOf(earlier, report, of.Diagnosis.ApplicationPatterns), func(r *row) bool { return !r.matches(opts) })
 	// Without the producers, a hang cannot be told from a transaction behind it.
-	complete := !slices.ContainsFunc(report.Coverage.Problems, func(p snapshot.Problem) bool {
+	seen.complete = !slices.ContainsFunc(report.Coverage.Problems, func(p snapshot.Problem) bool {
 		return stopsMainJob(p) || p.Collector == snapshot.CollectProducers && len(report.Holds) > 0
 	})
-	var err error
-	if opts.JSON {
-		encoder := json.NewEncoder(out)
-		encoder.SetIndent("", "  ")
-		err = encoder.Encode(map[string]any{"complete": complete, "problems": append([]string{}, problems...), "transactions": rows})
-	} else {
-		err = printTable(out, rows)
-	}
-	if err == nil && !complete {
-		return errors.New("the list may be incomplete")
-	}
-	return err
+	return seen
 }

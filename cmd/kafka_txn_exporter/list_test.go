@@ -24,7 +24,7 @@ func listScripted(t *testing.T, cluster *scripttest.Cluster) (string, error) {
 	var out strings.Builder
 	opts := engine.Options{Probe: cluster.ProbeOptions(), Diagnosis: diagnosis.Options{DetailLimit: 1}, Timeout: 10 * time.Second}
 	all := regexp.MustCompile("")
-	err := list(t.Context(), opts, config.ListOptions{Application: all, Topic: all}, &out, &out)
+	err := list(t.Context(), []config.Cluster{{Options: opts}}, config.ListOptions{Application: all, Topic: all}, &out, &out)
 	return out.String(), err
 }
 

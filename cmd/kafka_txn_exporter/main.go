@@ -3,15 +3,15 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
+	"sync"
 	"syscall"
 
-	"github.com/go-kit/log"
-
 	"kafka_txn_exporter/internal/config"
-	"kafka_txn_exporter/internal/engine"
 )
 
 func main() {
@@ -28,12 +28,43 @@ func run(args []string) error {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	switch cfg.Command {
-	case config.Check:
-		return check(ctx, engine.New(cfg.Cluster, log.NewNopLogger()), os.Stdout)
-	case config.List:
-		return list(ctx, cfg.Cluster, cfg.List, os.Stdout, os.Stderr)
-	default:
+	if cfg.Command == config.Serve {
 		return serve(ctx, cfg)
 	}
+	clusters, err := cfg.Clusters()
+	switch {
+	case err != nil:
+		return err
+	case cfg.Command == config.Check:
+		return checkAll(ctx, clusters, os.Stdout)
+	default:
+		return list(ctx, clusters, cfg.List, os.Stdout, os.Stderr)
+	}
+}
+
+// each looks at all clusters at once, so that a dead one holds up no other. Results come in the order of the clusters.
+func each[T any](clusters []config.Cluster, look func(config.Cluster) T) []T {
+	results := make([]T, len(clusters))
+	var all sync.WaitGroup
+	for n, cluster := range clusters {
+		all.Go(func() { results[n] = look(cluster) })
+	}
+	all.Wait()
+	return results
+}
+
+// about puts a cluster's name, if it has one, before a message.
+func about(cluster config.Cluster, message string) string {
+	if cluster.Name == "" {
+		return message
+	}
+	return names(cluster.Name) + ": " + message
+}
+
+// failure is one line for all that failed, or nil.
+func failure(messages []string) error {
+	if len(messages) == 0 {
+		return nil
+	}
+	return errors.New(strings.Join(messages, "; "))
 }

@@ -2,9 +2,7 @@ package main
 
 import (
 	"context"
-	"io"
 	"net"
-	"net/http"
 	"os/exec"
 	"strconv"
 	"strings"
@@ -59,16 +57,20 @@ func runOnce(t *testing.T, args ...string) (string, error) {
 func TestBadInputGetsOneClearLine(t *testing.T) {
 	server := "--kafka.server=" + proctest.FreeAddr(t)
 	for flag, want := range map[string]string{
-		"--no-such-flag":              "no-such-flag",
-		"--topic.filter=(":            "--topic.filter",
-		"--group.exclude=[":           "--group.exclude",
-		"--kafka.server=host:port":    "host:port",
-		"--web.listen-address=nohost": "nohost",
-		"--web.telemetry-path={":      "--web.telemetry-path",
-		"--application.pattern=(":     "--application.pattern",
-		"--application.pattern=^job":  "needs a group",
-		"--scrape.timeout=0s":         "--scrape.timeout",
-		"--log.level=loud":            "loud",
+		"--no-such-flag":                  "no-such-flag",
+		"--topic.filter=(":                "--topic.filter",
+		"--group.exclude=[":               "--group.exclude",
+		"--kafka.server=host:port":        "host:port",
+		"--web.listen-address=nohost":     "nohost",
+		"--web.telemetry-path={":          "--web.telemetry-path",
+		"--application.pattern=(":         "--application.pattern",
+		"--application.pattern=^job":      "needs a group",
+		"--scrape.timeout=0s":             "--scrape.timeout",
+		"--topic.filter=^(?!_)":           "--topic.filter: `(?!` is a lookahead or lookbehind, which Go's regexes do not have: put what to watch in --topic.filter, and what to leave out in --topic.exclude",
+		"--group.exclude=(?<!a)b":         "--group.exclude: `(?<!` is a lookahead",
+		"--application.pattern=(.*)(?=-)": "--application.pattern: `(?=` is a lookahead",
+		"--tls.enabled=maybe":             `--tls.enabled takes true or false, not "maybe"`,
+		"--log.level=loud":                "loud",
 	} {
 		out, err := runOnce(t, server, flag)
 		require.Error(t, err, flag)
@@ -92,12 +94,8 @@ func TestItServesWhileKafkaIsAway(t *testing.T) {
 	require.Equal(t, 1, strings.Count(exporter.Output(), "connection refused"), exporter.Output())
 
 	for path, want := range map[string]string{"/": `href="/metrics"`, "/-/healthy": "ok", "/-/ready": "ok", "/debug/pprof/": "404"} {
-		resp, err := http.Get("http://" + exporter.Addr + path)
-		require.NoError(t, err)
-		body, err := io.ReadAll(resp.Body)
-		require.NoError(t, err)
-		resp.Body.Close()
-		require.Contains(t, string(body), want)
+		_, body := exporter.Get(path)
+		require.Contains(t, body, want)
 	}
 
 	port, err := net.ResolveTCPAddr("tcp", addr)

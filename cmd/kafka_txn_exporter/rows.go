@@ -14,6 +14,7 @@ import (
 
 // row is one open transaction in the output of list. What is not known is left out.
 type row struct {
+	Cluster         string          `json:"cluster,omitempty"`
 	Application     string          `json:"application,omitempty"`
 	TransactionalID string          `json:"transactional_id,omitempty"`
 	ProducerID      *int64          `json:"producer_id,omitempty"`
@@ -48,7 +49,7 @@ func (r *row) matches(opts config.ListOptions) bool {
 
 func seconds(d time.Duration) float64 { return d.Round(time.Millisecond).Seconds() }
 
-// rowsOf has a row for each transaction that a coordinator shows, and for each that only partitions do. The worst comes first.
+// rowsOf has a row for each transaction that a coordinator shows, and for each that only partitions do.
 func rowsOf(earlier, report *diagnosis.Report, patterns []*regexp.Regexp) []*row {
 	byID := make(map[string]*row, len(report.Transactions))
 	for _, txn := range report.Transactions {
@@ -78,14 +79,16 @@ func rowsOf(earlier, report *diagnosis.Report, patterns []*regexp.Regexp) []*row
 		slices.SortFunc(r.Partitions, comparePositions)
 		r.WaitingGroups = slices.Compact(slices.Sorted(slices.Values(r.WaitingGroups)))
 	}
-	worstCauses := []diagnosis.Cause{diagnosis.Replication, diagnosis.Unknown, diagnosis.Hanging}
-	slices.SortFunc(rows, func(a, b *row) int {
-		return cmp.Or(
-			cmp.Compare(slices.Index(worstCauses, b.Cause), slices.Index(worstCauses, a.Cause)),
-			cmp.Compare(b.timeoutUsed, a.timeoutUsed), cmp.Compare(b.Age, a.Age), cmp.Compare(a.TransactionalID, b.TransactionalID),
-			slices.CompareFunc(a.Partitions, b.Partitions, comparePositions))
-	})
 	return rows
+}
+
+var worstCauses = []diagnosis.Cause{diagnosis.Replication, diagnosis.Unknown, diagnosis.Hanging}
+
+func worstFirst(a, b *row) int {
+	return cmp.Or(
+		cmp.Compare(slices.Index(worstCauses, b.Cause), slices.Index(worstCauses, a.Cause)),
+		cmp.Compare(b.timeoutUsed, a.timeoutUsed), cmp.Compare(b.Age, a.Age), cmp.Compare(a.TransactionalID, b.TransactionalID),
+		slices.CompareFunc(a.Partitions, b.Partitions, comparePositions))
 }
 
 func comparePositions(a, b position) int {

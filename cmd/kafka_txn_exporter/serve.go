@@ -2,8 +2,10 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"net/http"
+	"os"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/go-kit/log/level"
@@ -11,7 +13,6 @@ import (
 	"github.com/prometheus/exporter-toolkit/web"
 
 	"kafka_txn_exporter/internal/config"
-	"kafka_txn_exporter/internal/engine"
 )
 
 // clientPatience is how long a client gets to send its request, and again to read the page.
@@ -19,22 +20,21 @@ const clientPatience = 10 * time.Second
 
 func serve(ctx context.Context, cfg *config.Config) error {
 	logger := cfg.Log.Kit
-	landing, err := web.NewLandingPage(web.LandingConfig{
-		Name: config.Program, Description: "Finds stuck Kafka transactions.", Version: version.Info(), Profiling: "false",
-		Links: []web.LandingLinks{{Address: cfg.MetricsPath, Text: "Metrics"}},
-	})
-	if err != nil {
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	clusters, own := &fleet{}, processCollectors()
+	if cfg.File == "" {
+		clusters.own = own
+	}
+	loader := newLoader(cfg, clusters)
+	if _, err := loader.load(); err != nil {
 		return err
 	}
-	mux := http.NewServeMux()
-	mux.Handle("/{$}", landing)
-	mux.Handle(cfg.MetricsPath, newMetricsHandler(engine.New(cfg.Cluster, logger), processCollectors()...))
-	for _, path := range config.HealthPaths {
-		mux.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	}
+	go loader.reloadOn(ctx, hangups)
+	handler := routes(cfg, clusters, append(own, loader.succeeded, loader.lastSuccess))
 
 	_ = level.Info(logger).Log("msg", "Starting", "version", version.Version, "revision", version.GetRevision(), "go", version.GoVersion)
-	server := &http.Server{Handler: mux, ReadHeaderTimeout: clientPatience, WriteTimeout: cfg.Cluster.Timeout + clientPatience}
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: clientPatience, WriteTimeout: clientPatience}
 	failed := make(chan error, 1)
 	go func() {
 		failed <- web.ListenAndServe(server, cfg.Web, cfg.Log.Slog)
@@ -45,7 +45,7 @@ func serve(ctx context.Context, cfg *config.Config) error {
 	case <-ctx.Done():
 	}
 	_ = level.Info(logger).Log("msg", "Shutting down")
-	draining, cancel := context.WithTimeout(context.Background(), cfg.Cluster.Timeout+timeoutMargin)
+	draining, cancel := context.WithTimeout(context.Background(), clusters.longestTimeout()+timeoutMargin)
 	defer cancel()
 	return server.Shutdown(draining)
 }

@@ -18,8 +18,15 @@ func printTable(out io.Writer, rows []*row) error {
 		return err
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	named := rows[0].Cluster != ""
+	if named {
+		fmt.Fprint(table, "CLUSTER\t")
+	}
 	fmt.Fprintln(table, "APPLICATION\tID\tCAUSE\tAGE\tPAUSE\tDEADLINE\tPARTITIONS\tWAITING GROUPS")
 	for _, r := range rows {
+		if named {
+			fmt.Fprint(table, names(r.Cluster), "\t")
+		}
 		fmt.Fprintln(table, strings.Join([]string{
 			names(r.Application), r.id(), string(r.Cause), r.age(), r.pause(), r.deadline(), r.partitions(), names(r.WaitingGroups...),
 		}, "\t"))

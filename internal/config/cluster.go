@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
+	"sync"
 
 	"github.com/alecthomas/kingpin/v2"
 	"github.com/go-kit/log"
@@ -13,6 +15,21 @@ import (
 	"kafka_txn_exporter/internal/kafka"
 	"kafka_txn_exporter/internal/probe"
 )
+
+// Cluster is one cluster to watch.
+type Cluster struct {
+	engine.Options
+	// Name is empty without a clusters file.
+	Name string
+	// Logger adds the name.
+	Logger log.Logger
+
+	// fixed is all that a running engine cannot pick up by itself. It may hold a password.
+	fixed []string
+}
+
+// Same reports whether an engine that watches one can go on as the other.
+func (c Cluster) Same(other Cluster) bool { return slices.Equal(c.fixed, other.fixed) }
 
 // clusterFlags are those that say which cluster to watch, and how.
 type clusterFlags struct {
@@ -45,7 +62,59 @@ func addClusterFlags(app *kingpin.Application) *clusterFlags {
 	return f
 }
 
-func (f *clusterFlags) load(logger log.Logger) (opts engine.Options, err error) {
+// flagsOf lists what add declares, without kingpin's own flags.
+func flagsOf[T any](add func(*kingpin.Application) T) []*kingpin.FlagModel {
+	app := kingpin.New(Program, "")
+	builtIn := len(app.Model().Flags)
+	add(app)
+	return app.Model().Flags[builtIn:]
+}
+
+var perClusterFlags = sync.OnceValue(func() []*kingpin.FlagModel { return flagsOf(addClusterFlags) })
+
+func parseClusterFlags(given values) (*clusterFlags, error) {
+	app := kingpin.New(Program, "")
+	flags := addClusterFlags(app)
+	_, _, err := parseArgs(app, given.args())
+	return flags, err
+}
+
+// loadCluster checks a cluster's flags, from the command line or the file, and reads the files that they name.
+func loadCluster(name string, given values, logger log.Logger) (Cluster, error) {
+	c := Cluster{Name: name, Logger: logger}
+	if name != "" {
+		c.Logger = log.With(logger, "cluster", name)
+	}
+	flags, err := parseClusterFlags(given)
+	if err != nil {
+		return c, err
+	}
+	if c.Options, err = flags.options(); err != nil {
+		return c, err
+	}
+	if flags.connection.Logger = c.Logger; name != "" {
+		flags.connection.Logger = inFileWords(c.Logger)
+	}
+	settings, err := flags.connection.Load()
+	if err != nil {
+		return c, err
+	}
+	// The default server would put another cluster under this name.
+	if name != "" && !flags.connection.NamesServers() {
+		return c, errors.New("give --kafka.server, or --kafka.command-config with bootstrap.servers")
+	}
+	c.Probe.Servers = settings.Servers
+	c.Probe.Dial = func(addr, clusterID string, meter *kafka.Meter) probe.Conn {
+		return kafka.NewBroker(addr, clusterID, kafka.Security{TLS: settings.TLS, SASL: settings.SASL}, meter)
+	}
+	c.fixed = append(given.args(), fmt.Sprint(settings.Servers, settings.TLS != nil))
+	if settings.SASL != nil {
+		c.fixed = append(c.fixed, settings.SASL.Name())
+	}
+	return c, nil
+}
+
+func (f *clusterFlags) options() (opts engine.Options, err error) {
 	opts = f.opts
 	if err := validate(opts); err != nil {
 		return opts, err
@@ -59,24 +128,15 @@ func (f *clusterFlags) load(logger log.Logger) (opts engine.Options, err error) 
 	if opts.Diagnosis.Filters = f.topics.String(); f.groups.String() != everything {
 		opts.Diagnosis.Filters += " groups " + f.groups.String()
 	}
-	if opts.Diagnosis.ApplicationPatterns, err = compilePatterns(f.patterns); err != nil {
-		return opts, err
-	}
-
-	f.connection.Logger = logger
-	settings, err := f.connection.Load()
-	opts.Probe.Servers = settings.Servers
-	opts.Probe.Dial = func(addr, clusterID string, meter *kafka.Meter) probe.Conn {
-		return kafka.NewBroker(addr, clusterID, kafka.Security{TLS: settings.TLS, SASL: settings.SASL}, meter)
-	}
+	opts.Diagnosis.ApplicationPatterns, err = compilePatterns(f.patterns)
 	return opts, err
 }
 
 func compilePatterns(patterns []string) (compiled []*regexp.Regexp, err error) {
 	for _, text := range patterns {
-		pattern, err := regexp.Compile(text)
+		pattern, err := compileRegex("application.pattern", text, "match the text around the name outside the group, and put a pattern for the exceptions first")
 		if err != nil {
-			return nil, fmt.Errorf("--application.pattern: %w", err)
+			return nil, err
 		}
 		if pattern.NumSubexp() == 0 {
 			return nil, fmt.Errorf("--application.pattern: %#q needs a group in parentheses, for the application's name", text)

@@ -1,7 +1,8 @@
-// Package config turns the command line into one value for the program, and one for its cluster.
+// Package config turns the command line and the clusters file into one value for the program, and one for each cluster.
 package config
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -12,7 +13,7 @@ import (
 	"github.com/prometheus/exporter-toolkit/web"
 	"github.com/prometheus/exporter-toolkit/web/kingpinflag"
 
-	"kafka_txn_exporter/internal/engine"
+	"kafka_txn_exporter/internal/connection"
 )
 
 // Program is the name of the binary.
@@ -25,17 +26,24 @@ const (
 	List  = "list"
 )
 
+// ProbePath serves one cluster of the clusters file.
+const ProbePath = "/probe"
+
 // HealthPaths answer without Kafka: an exporter that cannot see must still be scraped.
 var HealthPaths = []string{"/-/healthy", "/-/ready", "/healthz"}
 
 // Config is a command line that has been checked.
 type Config struct {
-	Command     string
-	Cluster     engine.Options
+	Command string
+	// File names the clusters. Without it, the flags describe one.
+	File        string
 	Web         *web.FlagConfig
 	MetricsPath string
 	Log         Loggers
 	List        ListOptions
+
+	perCluster values
+	only       []string
 }
 
 // ListOptions narrow and shape what list prints.
@@ -44,34 +52,94 @@ type ListOptions struct {
 	JSON               bool
 }
 
-var plainPath = regexp.MustCompile(`^(/[\w-][\w.-]*)+$`)
-
-// Parse reads the flags and the files that they name, without using the network.
+// Parse reads the flags.
 func Parse(args []string) (*Config, error) {
+	var c Config
 	app := kingpin.New(Program, "Finds stuck Kafka transactions, for Prometheus.").Version(version.Print(Program))
 	app.UsageWriter(os.Stdout).HelpFlag.Short('h')
 	app.Command(Serve, "Serve metrics.").Default()
-	app.Command(Check, "Connect once, and print what can and cannot be seen on each broker.")
-
-	var c Config
+	check := app.Command(Check, "Connect once, and print what can and cannot be seen on each broker.")
 	list := app.Command(List, "Print every open transaction and hang, worst first. It watches for a few seconds.")
-	list.Flag("application", "Regex of the applications to show.").Default(everything).RegexpVar(&c.List.Application)
-	list.Flag("topic", "Regex of the topics whose transactions to show.").Default(everything).RegexpVar(&c.List.Topic)
+	for _, command := range []*kingpin.CmdClause{check, list} {
+		command.Flag("cluster", "Cluster of --config.file to look at. Repeatable. Default: all.").PlaceHolder("NAME").StringsVar(&c.only)
+	}
+	application := list.Flag("application", "Regex of the applications to show.").Default(everything).String()
+	topic := list.Flag("topic", "Regex of the topics whose transactions to show.").Default(everything).String()
 	output := list.Flag("output", "Format: table or json.").Default("table").Enum("table", "json")
-	cluster := addClusterFlags(app)
+	app.Flag("config.file", "YAML file that names several clusters, each served at "+ProbePath+"?target=NAME. SIGHUP reloads it.").PlaceHolder("FILE").StringVar(&c.File)
+	addClusterFlags(app)
 	c.Web = kingpinflag.AddFlags(app, ":10078")
 	app.Flag("web.telemetry-path", "Path under which to serve metrics.").Default("/metrics").StringVar(&c.MetricsPath)
 	logLevel := app.Flag("log.level", "Least severity to log: debug, info, warn or error.").Default("info").Enum("debug", "info", "warn", "error")
 	logFormat := app.Flag("log.format", "Format of the log: logfmt or json.").Default("logfmt").Enum("logfmt", "json")
+	verbosity := app.Flag("verbosity", "").Hidden().Int() // kafka_exporter's
+	addForeignFlags(app)
 
-	var err error
-	if c.Command, err = app.Parse(args); err != nil {
+	command, given, err := parseArgs(app, args)
+	if err != nil {
 		return nil, fmt.Errorf("%w; try --help", err)
 	}
-	if !plainPath.MatchString(c.MetricsPath) || slices.Contains(HealthPaths, c.MetricsPath) {
-		return nil, fmt.Errorf("--web.telemetry-path must be a free path such as /metrics, not %q", c.MetricsPath)
+	if *verbosity > 0 && given["log.level"] == nil {
+		*logLevel = "debug"
 	}
-	c.List.JSON, c.Log = *output == "json", newLoggers(*logFormat, *logLevel)
-	c.Cluster, err = cluster.load(c.Log.Kit)
-	return &c, err
+	c.Command, c.List.JSON, c.Log, c.perCluster = command, *output == "json", newLoggers(*logFormat, *logLevel), values{}
+	for _, flag := range perClusterFlags() {
+		if given[flag.Name] != nil {
+			c.perCluster[flag.Name] = given[flag.Name]
+		}
+	}
+	const instead = "list the names to show, as in ^(a|b)$"
+	if c.List.Application, err = compileRegex("application", *application, instead); err != nil {
+		return nil, err
+	}
+	if c.List.Topic, err = compileRegex("topic", *topic, instead); err != nil {
+		return nil, err
+	}
+	if err := c.validate(); err != nil {
+		return nil, err
+	}
+	return &c, reviewForeignFlags(given, c.Log.Kit)
+}
+
+var plainPath = regexp.MustCompile(`^(/|(/[\w-][\w.-]*)+)$`)
+
+// loginVariables are read in place of flags, and win over a properties file.
+var loginVariables = []string{"SASL_USER_NAME", "SASL_USER_PASSWORD", "SASL_OAUTHBEARER_TOKEN_URL", "SASL_OAUTHBEARER_TOKEN_FILE"}
+
+func (c *Config) validate() error {
+	if !plainPath.MatchString(c.MetricsPath) || slices.Contains(HealthPaths, c.MetricsPath) || c.File != "" && c.MetricsPath == ProbePath {
+		return fmt.Errorf("--web.telemetry-path must be a free path such as /metrics, not %q", c.MetricsPath)
+	}
+	if c.File == "" {
+		if len(c.only) > 0 {
+			return errors.New("--cluster needs --config.file")
+		}
+		return nil
+	}
+	// One cluster's login must never be offered to another.
+	for _, flag := range flagsOf(connection.AddFlags) {
+		if c.perCluster[flag.Name] != nil {
+			return fmt.Errorf("--%s would apply to every cluster of --config.file: give it there, as %s", flag.Name, keyOf(flag.Name))
+		}
+	}
+	for _, name := range loginVariables {
+		if os.Getenv(name) != "" {
+			return fmt.Errorf("%s would apply to every cluster of --config.file: unset it, and give each cluster its login there", name)
+		}
+	}
+	// A bad default is no fault of the file's.
+	defaults, err := parseClusterFlags(c.perCluster)
+	if err == nil {
+		_, err = defaults.options()
+	}
+	return err
+}
+
+// Clusters reads the clusters file, if there is one, and the files of each cluster. It does not use the network.
+func (c *Config) Clusters() ([]Cluster, error) {
+	if c.File != "" {
+		return clustersFile{path: c.File, defaults: c.perCluster, only: c.only, logger: c.Log.Kit}.load()
+	}
+	cluster, err := loadCluster("", c.perCluster, c.Log.Kit)
+	return []Cluster{cluster}, err
 }

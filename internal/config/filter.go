@@ -2,7 +2,6 @@ package config
 
 import (
 	"fmt"
-	"regexp"
 
 	"github.com/alecthomas/kingpin/v2"
 )
@@ -27,13 +26,15 @@ func addFilter(app *kingpin.Application, subject string) filter {
 func (f filter) excludes() bool { return *f.exclude != nothing && *f.exclude != "" }
 
 func (f filter) compile() (func(name string) bool, error) {
-	include, err := regexp.Compile(*f.include)
+	includeFlag, excludeFlag := f.subject+".filter", f.subject+".exclude"
+	instead := fmt.Sprintf("put what to watch in --%s, and what to leave out in --%s", includeFlag, excludeFlag)
+	include, err := compileRegex(includeFlag, *f.include, instead)
 	if err != nil {
-		return nil, fmt.Errorf("--%s.filter: %w", f.subject, err)
+		return nil, err
 	}
-	exclude, err := regexp.Compile(*f.exclude)
+	exclude, err := compileRegex(excludeFlag, *f.exclude, instead)
 	if err != nil {
-		return nil, fmt.Errorf("--%s.exclude: %w", f.subject, err)
+		return nil, err
 	}
 	all, excludes := *f.include == everything, f.excludes()
 	return func(name string) bool {

@@ -19,6 +19,9 @@ const leastTimeout = 500 * time.Millisecond
 // ErrNoReport means that no collection ended within the scraper's time.
 var ErrNoReport = errors.New("no collection ended within this scrape's timeout")
 
+// ErrClosed means that the cluster is no longer watched.
+var ErrClosed = errors.New("this cluster's settings were just reloaded")
+
 // Options are all that differs from one cluster to the next.
 type Options struct {
 	Probe     probe.Options
@@ -43,6 +46,7 @@ type Engine struct {
 	mu             sync.Mutex
 	all, scheduled cadence
 	running, last  *collection
+	closed         bool
 }
 
 // collection belongs to no scraper, so one that hangs up does not spoil it.
@@ -66,7 +70,10 @@ func (e *Engine) Report(ctx context.Context, scrape Scrape) (*diagnosis.Report, 
 	// A collection that uses all of its time needs a moment more to end.
 	ctx, cancel := context.WithTimeout(ctx, scrape.Timeout+min(scrape.Timeout/10, 200*time.Millisecond))
 	defer cancel()
-	c := e.join(scrape)
+	c, err := e.join(scrape)
+	if err != nil {
+		return nil, err
+	}
 	select {
 	case <-ctx.Done():
 		return e.recentReport(arrived)
@@ -75,9 +82,24 @@ func (e *Engine) Report(ctx context.Context, scrape Scrape) (*diagnosis.Report, 
 	}
 }
 
-func (e *Engine) join(scrape Scrape) *collection {
+// Close drops the connections. A collection that is running ends first, and its scrapers get their report.
+func (e *Engine) Close() {
+	e.mu.Lock()
+	running := e.running
+	e.closed = true
+	e.mu.Unlock()
+	if running != nil {
+		<-running.done
+	}
+	e.watcher.probe.Close()
+}
+
+func (e *Engine) join(scrape Scrape) (*collection, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	if e.closed {
+		return nil, ErrClosed
+	}
 	scrape.Scheduled = scrape.Scheduled && scrape.Timeout >= leastTimeout
 	if e.all.record(scrape.Timeout); scrape.Scheduled {
 		e.scheduled.record(scrape.Timeout)
@@ -86,7 +108,7 @@ func (e *Engine) join(scrape Scrape) *collection {
 		e.running = &collection{done: make(chan struct{})}
 		go e.run(e.running, e.timeFor(scrape), e.interval())
 	}
-	return e.running
+	return e.running, nil
 }
 
 // timeFor gives every collection the time that Prometheus usually has, because Prometheus may join it, and what

@@ -70,6 +70,19 @@ func TestAScraperThatJoinsALongerCollectionIsAnsweredOnTime(t *testing.T) {
 	})
 }
 
+func TestClosingLetsTheRunningCollectionEnd(t *testing.T) {
+	onRig(t, func(r *rig) {
+		r.delay(100 * time.Millisecond)
+		go func() {
+			time.Sleep(time.Millisecond)
+			r.engine.Close()
+		}()
+		require.True(r, r.after(0, prometheus).Coverage.Reached)
+		_, err := r.engine.Report(r.Context(), prometheus)
+		require.ErrorIs(r, err, ErrClosed)
+	})
+}
+
 func TestNoOtherScraperChangesTheTimeThatPrometheusGets(t *testing.T) {
 	for _, other := range []Scrape{person, {Timeout: time.Microsecond, Scheduled: true}, {Timeout: 600 * time.Millisecond, Scheduled: true}} {
 		onRig(t, func(r *rig) {

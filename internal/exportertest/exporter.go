@@ -2,11 +2,15 @@
 package exportertest
 
 import (
+	"errors"
 	"io"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
+	"regexp"
 	"strconv"
+	"syscall"
 	"testing"
 	"time"
 
@@ -20,8 +24,9 @@ type Exporter struct {
 	*proctest.Process
 	Addr string
 
-	t   testing.TB
-	cmd []string
+	t    testing.TB
+	cmd  []string
+	path string
 }
 
 // Binary is the program under test: the one that EXPORTER names, or else a fresh build.
@@ -45,7 +50,7 @@ func Start(t testing.TB, args ...string) *Exporter {
 // StartBinary is Start for another build, or for a peer that takes the same address flag.
 func StartBinary(t testing.TB, binary string, args ...string) *Exporter {
 	t.Helper()
-	e := &Exporter{t: t, Addr: proctest.FreeAddr(t)}
+	e := &Exporter{t: t, Addr: proctest.FreeAddr(t), path: "/metrics"}
 	e.cmd = append([]string{binary, "--web.listen-address=" + e.Addr}, args...)
 	e.Restart()
 	return e
@@ -60,10 +65,44 @@ func (e *Exporter) Restart() {
 	e.Await(func() error { return proctest.Listening(e.Addr) })
 }
 
+// Cluster is the same process, scraped for one cluster of its clusters file.
+func (e *Exporter) Cluster(name string) *Exporter {
+	view := *e
+	view.path = "/probe?target=" + url.QueryEscape(name)
+	return &view
+}
+
+var reloadLine = regexp.MustCompile(`msg="?Reload.*`)
+
+// Reload sends SIGHUP, and returns the line that the exporter logs in answer.
+func (e *Exporter) Reload() (line string) {
+	e.t.Helper()
+	before := len(e.Output())
+	require.NoError(e.t, syscall.Kill(e.PID(), syscall.SIGHUP))
+	e.Await(func() error {
+		if line = reloadLine.FindString(e.Output()[before:]); line == "" {
+			return errors.New("no word of the reload")
+		}
+		return nil
+	})
+	return line
+}
+
+// Get returns the status and the body at a path.
+func (e *Exporter) Get(path string) (int, string) {
+	e.t.Helper()
+	resp, err := http.Get("http://" + e.Addr + path)
+	require.NoError(e.t, err)
+	defer resp.Body.Close()
+	body, err := io.ReadAll(resp.Body)
+	require.NoError(e.t, err)
+	return resp.StatusCode, string(body)
+}
+
 // Scrape reads the page as Prometheus does with the shipped timeout.
 func (e *Exporter) Scrape() Page {
 	e.t.Helper()
-	req, err := http.NewRequest(http.MethodGet, "http://"+e.Addr+"/metrics", nil)
+	req, err := http.NewRequest(http.MethodGet, "http://"+e.Addr+e.path, nil)
 	require.NoError(e.t, err)
 	req.Header.Set("X-Prometheus-Scrape-Timeout-Seconds", "4")
 	resp, err := (&http.Client{Timeout: 4 * time.Second}).Do(req)
