@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/go-kit/log/level"
 	"github.com/segmentio/kafka-go/sasl"
 )
 
@@ -65,7 +64,8 @@ func (f *Flags) Load() (Settings, error) {
 			return Settings{}, err
 		}
 	}
-	f.warnOfRisks(props, settings)
+	f.warnOfRisks(settings)
+	f.warnOfUnused(props, proto)
 	return settings, nil
 }
 
@@ -88,22 +88,4 @@ func (f *Flags) readCommandConfig(fs files) (properties, protocol, error) {
 		return nil, protocol{}, fmt.Errorf("%s: %w", f.commandConfig, err)
 	}
 	return props, proto, nil
-}
-
-func (f *Flags) warnOfRisks(props properties, settings Settings) {
-	warnIf := func(risky bool, msg string) {
-		if risky {
-			_ = level.Warn(f.Logger).Log("msg", msg)
-		}
-	}
-	warnIf(f.sasl.password != "",
-		"--sasl.password shows in the process list: use --sasl.password-file or "+passwordEnv)
-	warnIf(f.tls.skipVerify,
-		"--tls.insecure-skip-tls-verify accepts any server as a broker: use --tls.ca-file")
-	warnIf(settings.TLS == nil && settings.SASL != nil && !isSCRAM(settings.SASL.Name()),
-		"credentials go to the brokers unencrypted, because TLS is off")
-	warnIf(settings.TLS == nil && props.firstSet("ssl.") != "",
-		"the ssl.* settings in "+f.commandConfig+" are unused, because TLS is off")
-	warnIf(settings.SASL == nil && props.firstSet("sasl.") != "",
-		"the sasl.* settings in "+f.commandConfig+" are unused, because SASL is off")
 }

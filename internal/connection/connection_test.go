@@ -54,22 +54,18 @@ func TestNoSecuritySettingIsDropped(t *testing.T) {
 
 func TestRefusedFlags(t *testing.T) {
 	for args, want := range map[string]string{
-		"--no-tls.enabled --tls.server-name=a":             "--no-tls.enabled contradicts",
-		"--no-sasl.enabled --sasl.username=u":              "--no-sasl.enabled contradicts",
-		"--sasl.enabled":                                   "PLAIN needs --sasl.username",
-		"--sasl.username=u":                                "PLAIN needs --sasl.password-file",
-		"--sasl.username=u --sasl.password-file=absent":    "--sasl.password-file: open absent",
-		"--sasl.password-file=f --sasl.password=" + secret: "not both",
-		"--sasl.mechanism=gssapi":                          "GSSAPI (Kerberos) is not supported",
-		"--sasl.keytab-path=k":                             "--sasl.keytab-path: GSSAPI (Kerberos) is not supported",
-		"--no-sasl.handshake":                              "--no-sasl.handshake is not supported",
-		"--sasl.mechanism=md5":                             `--sasl.mechanism is "md5": use PLAIN`,
-		"--sasl.oauthbearer-token-file=f":                  "need --sasl.mechanism=OAUTHBEARER",
-		"--sasl.aws-region=eu-west-1":                      "needs --sasl.mechanism=AWS_MSK_IAM",
-		"--sasl.mechanism=oauthbearer":                     "OAUTHBEARER needs --sasl.oauthbearer-token-url",
-		"--sasl.mechanism=awsiam":                          "set --sasl.aws-region",
-		"--tls.cert-file=c":                                "must be given together",
-		"--kafka.command-config=absent":                    "--kafka.command-config: open absent",
+		"--sasl.enabled":    "PLAIN needs --sasl.username",
+		"--sasl.username=u": "PLAIN needs --sasl.password-file",
+		"--sasl.username=u --sasl.password-file=absent":      "--sasl.password-file: open absent",
+		"--sasl.password-file=f --sasl.password=" + secret:   "not both",
+		"--sasl.realm=R --sasl.username=u --sasl.password=p": "--sasl.realm needs --sasl.mechanism=GSSAPI",
+		"--sasl.mechanism=md5":                               `--sasl.mechanism is "md5": use PLAIN`,
+		"--sasl.oauthbearer-token-file=f":                    "needs --sasl.mechanism=OAUTHBEARER",
+		"--sasl.aws-region=eu-west-1":                        "needs --sasl.mechanism=AWS_MSK_IAM",
+		"--sasl.mechanism=oauthbearer":                       "OAUTHBEARER needs --sasl.oauthbearer-token-url",
+		"--sasl.mechanism=awsiam":                            "set --sasl.aws-region",
+		"--tls.cert-file=c":                                  "must be given together",
+		"--kafka.command-config=absent":                      "--kafka.command-config: open absent",
 	} {
 		requireRefused(t, want, strings.Fields(args)...)
 	}
@@ -102,11 +98,16 @@ func TestFlagsThenEnvironmentThenFile(t *testing.T) {
 
 func TestWarnings(t *testing.T) {
 	for want, args := range map[string][]string{
-		"shows in the process list": {"--tls.enabled", "--sasl.username=u", "--sasl.password=" + secret},
-		"accepts any server":        {"--tls.insecure-skip-tls-verify"},
-		"unencrypted":               {"--sasl.username=u", "--sasl.password-file=" + file(t, secret)},
-		"because TLS is off":        {configFlag(t, "security.protocol=PLAINTEXT", "ssl.truststore.location=t")},
-		"because SASL is off":       {configFlag(t, "security.protocol=SSL", "sasl.mechanism=PLAIN")},
+		"shows in the process list":            {"--tls.enabled", "--sasl.username=u", "--sasl.password=" + secret},
+		"accepts any server":                   {"--tls.insecure-skip-tls-verify"},
+		"unencrypted":                          {"--sasl.username=u", "--sasl.password-file=" + file(t, secret)},
+		"because TLS is off":                   {configFlag(t, "security.protocol=PLAINTEXT", "ssl.truststore.location=t")},
+		"other --tls flags are ignored":        {"--no-tls.enabled", "--tls.server-name=a"},
+		"other --sasl flags are ignored":       {"--no-sasl.enabled", "--sasl.username=u"},
+		"--sasl.handshake is ignored":          {"--no-sasl.handshake"},
+		"--sasl.disable-PA-FX-FAST is ignored": {"--sasl.disable-PA-FX-FAST"},
+		"--sasl.realm is ignored":              {"--sasl.mechanism=sha512", "--sasl.username=u", "--sasl.password-file=" + file(t, secret), "--sasl.realm=R"},
+		"because SASL is off":                  {configFlag(t, "security.protocol=SSL", "sasl.mechanism=PLAIN")},
 	} {
 		_, logged, err := load(t, args...)
 		require.NoError(t, err)

@@ -1,7 +1,6 @@
 package connection
 
 import (
-	"fmt"
 	"os"
 
 	"github.com/alecthomas/kingpin/v2"
@@ -10,8 +9,10 @@ import (
 
 // The variables that kafka_exporter reads.
 const (
-	passwordEnv = "SASL_USER_PASSWORD"
-	tokenURLEnv = "SASL_OAUTHBEARER_TOKEN_URL"
+	usernameEnv  = "SASL_USER_NAME"
+	tokenFileEnv = "SASL_OAUTHBEARER_TOKEN_FILE"
+	passwordEnv  = "SASL_USER_PASSWORD"
+	tokenURLEnv  = "SASL_OAUTHBEARER_TOKEN_URL"
 )
 
 // Flags are the connection flags.
@@ -25,6 +26,7 @@ type Flags struct {
 	tlsEnabled, saslEnabled toggle
 	tls                     tlsFlags
 	sasl                    saslFlags
+	handshake, disableFAST  bool
 }
 
 // toggle is a boolean flag that overrides the properties file only when it is given.
@@ -37,10 +39,12 @@ type tlsFlags struct {
 
 type saslFlags struct {
 	mechanism, username, password, passwordFile string
-	tokenURL, tokenFile, scope, awsRegion       string
-	// refusal answers a kafka_exporter flag that has no counterpart here.
-	refusal string
+	tokenURL, tokenFile, scope, scopeList       string
+	awsRegion                                   string
+	kerberos                                    kerberosFlags
 }
+
+type kerberosFlags struct{ keytab, config, service, realm, authType string }
 
 // AddFlags declares the connection flags, in kafka_exporter's spelling where it has one.
 func AddFlags(app *kingpin.Application) *Flags {
@@ -63,36 +67,25 @@ func AddFlags(app *kingpin.Application) *Flags {
 	app.Flag("sasl.enabled", "Log in to Kafka with SASL. Any other --sasl flag implies it.").
 		IsSetByUser(&f.saslEnabled.given).BoolVar(&f.saslEnabled.on)
 	text(&f.sasl.mechanism, "sasl.mechanism", "NAME", "One of "+mechanismChoices+", in any letter case. Default: PLAIN.")
-	text(&f.sasl.username, "sasl.username", "NAME", "User name, or OAuth client id.")
+	text(&f.sasl.username, "sasl.username", "NAME", "User name, Kerberos principal or OAuth client id. Or set "+usernameEnv+".")
 	text(&f.sasl.passwordFile, "sasl.password-file", "FILE", "File with the password, or OAuth client secret. Or set "+passwordEnv+".")
 	text(&f.sasl.password, "sasl.password", "PASSWORD", "Shows in the process list: prefer --sasl.password-file.")
 	text(&f.sasl.tokenURL, "sasl.oauthbearer-token-url", "URL", "OAuth token endpoint, for client credentials. Or set "+tokenURLEnv+".")
 	text(&f.sasl.scope, "sasl.oauthbearer-scope", "SCOPES", "Scopes to ask the token endpoint for, separated by spaces.")
-	text(&f.sasl.tokenFile, "sasl.oauthbearer-token-file", "FILE", "File with an OAuth token that something else keeps fresh.")
+	text(&f.sasl.tokenFile, "sasl.oauthbearer-token-file", "FILE", "File with an OAuth token that something else keeps fresh. Or set "+tokenFileEnv+".")
 	text(&f.sasl.awsRegion, "sasl.aws-region", "REGION", "Region of the MSK cluster. Default: from the broker's name, or AWS_REGION.")
 
-	f.addRefusedFlags(app)
+	kerberos := &f.sasl.kerberos
+	text(&kerberos.keytab, "sasl.keytab-path", "FILE", "Kerberos keytab. Without one, the password is used, or else the ticket cache.")
+	text(&kerberos.config, "sasl.kerberos-config-path", "FILE", "Kerberos configuration. Default: KRB5_CONFIG, or "+defaultKrb5Conf+".")
+	text(&kerberos.service, "sasl.service-name", "NAME", "First part of the brokers' Kerberos principals. Default: "+defaultService+".")
+
+	// These are for command lines that were written for kafka_exporter.
+	hidden := func(name, help string) *kingpin.FlagClause { return app.Flag(name, help).Hidden() }
+	hidden("sasl.realm", "Kerberos realm of a --sasl.username that has none.").StringVar(&kerberos.realm)
+	hidden("sasl.kerberos-auth-type", keytabAuth+" or "+passwordAuth+".").StringVar(&kerberos.authType)
+	hidden("sasl.oauthbearer-scopes", "Scopes, separated by commas.").StringVar(&f.sasl.scopeList)
+	hidden("sasl.disable-PA-FX-FAST", "Ignored.").BoolVar(&f.disableFAST)
+	hidden("sasl.handshake", "Ignored.").Default("true").BoolVar(&f.handshake)
 	return f
-}
-
-// addRefusedFlags gives those who come from kafka_exporter a reason, not "unknown flag".
-func (f *Flags) addRefusedFlags(app *kingpin.Application) {
-	kerberos := func(name string) *kingpin.FlagClause {
-		return app.Flag(name, "").Hidden().Action(func(*kingpin.ParseContext) error {
-			f.sasl.refusal = fmt.Sprintf("--%s: %v", name, errKerberos)
-			return nil
-		})
-	}
-	for _, name := range []string{"service-name", "kerberos-config-path", "realm", "kerberos-auth-type", "keytab-path"} {
-		kerberos("sasl." + name).String()
-	}
-	kerberos("sasl.disable-PA-FX-FAST").Bool()
-
-	var handshake bool
-	app.Flag("sasl.handshake", "").Hidden().Action(func(*kingpin.ParseContext) error {
-		if !handshake {
-			f.sasl.refusal = "--no-sasl.handshake is not supported: the exporter always sends the SASL handshake"
-		}
-		return nil
-	}).BoolVar(&handshake)
 }

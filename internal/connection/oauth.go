@@ -28,7 +28,7 @@ func (l login) oauth() (sasl.Mechanism, error) {
 		if err != nil {
 			return nil, err
 		}
-		bearer.token, bearer.onRefusal = tokens.token, tokens.forget
+		bearer.token, bearer.onRefusal = tokens.token, tokens.held.forget
 		return bearer, nil
 	}
 	token, err := l.files.readSecret(tokenFile)
@@ -41,11 +41,9 @@ func (l login) oauth() (sasl.Mechanism, error) {
 
 // tokenOrigin returns an endpoint or a file. Its errors leave the URL out, as that may hold a secret.
 func (l login) tokenOrigin() (endpoint *url.URL, file string, err error) {
-	if l.flags.tokenFile != "" {
-		if l.flags.tokenURL != "" {
-			return nil, "", errors.New("give --sasl.oauthbearer-token-url or --sasl.oauthbearer-token-file, not both")
-		}
-		return nil, l.flags.tokenFile, nil
+	// A file wins over a URL, as in kafka_exporter.
+	if file := cmp.Or(l.flags.tokenFile, os.Getenv(tokenFileEnv)); file != "" {
+		return nil, file, nil
 	}
 	address := cmp.Or(l.flags.tokenURL, os.Getenv(tokenURLEnv), l.props["sasl.oauthbearer.token.endpoint.url"])
 	if address == "" {

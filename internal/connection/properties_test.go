@@ -60,13 +60,12 @@ func TestRefusedProperties(t *testing.T) {
 		ssl + "ssl.truststore.location=absent":                  "ssl.truststore.location absent: open absent",
 		ssl + "config.providers=env\nssl.key.password=${env:P}": "ssl.key.password takes a value from config.providers",
 
-		"security.protocol=SASL_SSL\n" + plainJAAS + ";":                                      "sasl.mechanism is not set",
-		plainHead + "sasl.password=" + secret:                                                 "sasl.password is not supported",
-		plainHead + "sasl.login.callback.handler.class=com.example.H":                         "sasl.login.callback.handler.class=com.example.H is not supported",
-		plainHead + "sasl.jaas.config=com.sun.security.auth.module.Krb5LoginModule required;": "Kerberos",
-		plainHead + "sasl.jaas.config=" + secret + " required;":                               "the login module is not supported",
-		plainHead + plainJAAS + "tokenauth=true;":                                             "option tokenauth is not supported",
-		plainHead + plainJAAS + "\npassword=" + secret + ";":                                  "the closing ; is missing",
+		"security.protocol=SASL_SSL\n" + plainJAAS + ";":              "sasl.mechanism is not set",
+		plainHead + "sasl.password=" + secret:                         "sasl.password is not supported",
+		plainHead + "sasl.login.callback.handler.class=com.example.H": "sasl.login.callback.handler.class=com.example.H is not supported",
+		plainHead + "sasl.jaas.config=" + secret + " required;":       "the login module is not supported",
+		plainHead + plainJAAS + "tokenauth=true;":                     "option tokenauth is not supported",
+		plainHead + plainJAAS + "\npassword=" + secret + ";":          "the closing ; is missing",
 	} {
 		t.Run(want, func(t *testing.T) { requireRefused(t, want, configFlag(t, text)) })
 	}

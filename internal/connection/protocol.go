@@ -1,7 +1,6 @@
 package connection
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 )
@@ -18,18 +17,13 @@ var protocols = map[string]protocol{
 
 // chooseProtocol turns TLS or SASL off only when told to, or when nothing mentions it.
 func (f *Flags) chooseProtocol(props properties) (protocol, error) {
-	if f.sasl.refusal != "" {
-		return protocol{}, errors.New(f.sasl.refusal)
-	}
 	name := props["security.protocol"]
 	inFile, known := protocols[strings.ToUpper(name)]
 	if name != "" && !known {
 		return protocol{}, fmt.Errorf("security.protocol is %q: use PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL", firstWord(name))
 	}
-	decide := func(layer string, flag toggle, otherFlags, onInFile bool, keyPrefix string) (bool, error) {
+	decide := func(flag toggle, otherFlags, onInFile bool, keyPrefix string) (bool, error) {
 		switch key := props.firstSet(keyPrefix); {
-		case flag.given && !flag.on && otherFlags:
-			return false, fmt.Errorf("--no-%[1]s.enabled contradicts the other --%[1]s flags", layer)
 		case flag.given:
 			return flag.on, nil
 		case otherFlags:
@@ -39,10 +33,10 @@ func (f *Flags) chooseProtocol(props properties) (protocol, error) {
 		}
 		return onInFile, nil
 	}
-	useTLS, err := decide("tls", f.tlsEnabled, f.tls != tlsFlags{}, inFile.tls, "ssl.")
+	useTLS, err := decide(f.tlsEnabled, f.tls != tlsFlags{}, inFile.tls, "ssl.")
 	if err != nil {
 		return protocol{}, err
 	}
-	useSASL, err := decide("sasl", f.saslEnabled, f.sasl != saslFlags{}, inFile.sasl, "sasl.")
+	useSASL, err := decide(f.saslEnabled, f.sasl != saslFlags{}, inFile.sasl, "sasl.")
 	return protocol{tls: useTLS, sasl: useSASL}, err
 }

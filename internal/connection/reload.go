@@ -120,3 +120,10 @@ func (m *reloadingMechanism) Name() string { return m.name }
 func (m *reloadingMechanism) Start(ctx context.Context) (sasl.StateMachine, []byte, error) {
 	return m.mechanisms.current().Start(ctx)
 }
+
+// Refused tells the mechanism that a broker has refused a login.
+func (m *reloadingMechanism) Refused() {
+	if caching, ok := m.mechanisms.current().(interface{ Refused() }); ok {
+		caching.Refused()
+	}
+}

@@ -18,10 +18,11 @@ const (
 	scram256Name = "SCRAM-SHA-256"
 	scram512Name = "SCRAM-SHA-512"
 	oauthName    = "OAUTHBEARER"
+	gssapiName   = "GSSAPI"
 	iamName      = "AWS_MSK_IAM"
 	iamOAuthName = "AWSIAM" // kafka_exporter's name for an IAM signature sent as an OAUTHBEARER token
 
-	mechanismChoices = "PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, OAUTHBEARER, AWS_MSK_IAM or AWSIAM"
+	mechanismChoices = "PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, OAUTHBEARER, GSSAPI, AWS_MSK_IAM or AWSIAM"
 )
 
 // mechanismNames is keyed by the spellings of Kafka and kafka_exporter, in upper case and without - or _.
@@ -32,11 +33,11 @@ var mechanismNames = map[string]string{
 	"SCRAMSHA512": scram512Name,
 	"SHA512":      scram512Name,
 	"OAUTHBEARER": oauthName,
+	"GSSAPI":      gssapiName,
+	"KERBEROS":    gssapiName,
 	"AWSMSKIAM":   iamName,
 	"AWSIAM":      iamOAuthName,
 }
-
-var errKerberos = errors.New("GSSAPI (Kerberos) is not supported: use a listener with mutual TLS, SCRAM, PLAIN or OAUTHBEARER")
 
 // login gathers the places that credentials come from. Flags win, then the environment, then the file.
 type login struct {
@@ -51,25 +52,19 @@ func newMechanism(flags saslFlags, props properties, servers []string, fs files)
 	if err != nil {
 		return nil, err
 	}
-	isIAM := name == iamName || name == iamOAuthName
-	if name != oauthName && flags.tokenURL+flags.tokenFile+flags.scope != "" {
-		return nil, errors.New("the --sasl.oauthbearer flags need --sasl.mechanism=OAUTHBEARER")
-	}
-	if !isIAM && flags.awsRegion != "" {
-		return nil, errors.New("--sasl.aws-region needs --sasl.mechanism=AWS_MSK_IAM or AWSIAM")
-	}
 	l := login{flags: flags, props: props, files: fs}
 	if line := props["sasl.jaas.config"]; line != "" {
-		l.options, err = loginOptions(line)
-		if overridden := flags.mechanism != "" && errors.Is(err, errKerberos); err != nil && !overridden {
+		if l.options, err = loginOptions(line); err != nil {
 			return nil, fmt.Errorf("sasl.jaas.config: %w", err)
 		}
 	}
-	switch {
-	case isIAM:
+	switch name {
+	case iamName, iamOAuthName:
 		return l.iam(name, servers)
-	case name == oauthName:
+	case oauthName:
 		return l.oauth()
+	case gssapiName:
+		return l.kerberos()
 	}
 	username, password, err := l.credentials(name, "username", l.options["username"], "password", l.options["password"])
 	switch {
@@ -86,13 +81,8 @@ func chooseMechanism(flags saslFlags, props properties) (string, error) {
 	if spelling == "" {
 		source, spelling = "sasl.mechanism", props["sasl.mechanism"]
 	}
-	switch {
-	case spelling == "" && props["sasl.jaas.config"] != "":
-		return "", fmt.Errorf("sasl.mechanism is not set, and Kafka's default %w", errKerberos)
-	case spelling == "":
-		return plainName, nil
-	case strings.EqualFold(spelling, "GSSAPI"), strings.EqualFold(spelling, "Kerberos"):
-		return "", fmt.Errorf("%s: %w", source, errKerberos)
+	if spelling == "" {
+		return defaultMechanism(flags, props)
 	}
 	name, known := mechanismNames[strings.NewReplacer("-", "", "_", "").Replace(strings.ToUpper(spelling))]
 	switch {
@@ -104,12 +94,28 @@ func chooseMechanism(flags saslFlags, props properties) (string, error) {
 	return name, nil
 }
 
+// defaultMechanism is Kafka's for a file that sets up Kerberos, and kafka_exporter's for flags.
+func defaultMechanism(flags saslFlags, props properties) (string, error) {
+	switch jaas := props["sasl.jaas.config"]; {
+	case strings.Contains(jaas, kerberosModule), jaas == "" && props[serviceNameKey] != "":
+		return gssapiName, nil
+	case jaas != "":
+		return "", errors.New("sasl.mechanism is not set, and Kafka's default, GSSAPI, does not fit the login module in sasl.jaas.config")
+	}
+	// PLAIN would hand the brokers a password that was meant for a KDC or a token endpoint.
+	if foreign := flags.foreignTo(plainName); len(foreign) > 0 {
+		return "", fmt.Errorf("%s needs --sasl.mechanism=%s", foreign[0].name, foreign[0].mechanisms[0])
+	}
+	return plainName, nil
+}
+
 var (
 	loginModules = []string{
 		"org.apache.kafka.common.security.plain.PlainLoginModule",
 		"org.apache.kafka.common.security.scram.ScramLoginModule",
 		kafkaOAuth + "OAuthBearerLoginModule",
 		mskIAM + "IAMLoginModule",
+		kerberosModule,
 	}
 	// Options that change who logs in, or how. Other unknown ones are ignored, as in Kafka,
 	// and never quoted: they may be stray parts of a password.
@@ -122,8 +128,6 @@ func loginOptions(line string) (properties, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case strings.HasSuffix(entry.module, ".Krb5LoginModule"):
-		return nil, errKerberos
 	case !slices.Contains(loginModules, entry.module):
 		return nil, fmt.Errorf("the login module is not supported: use %s", strings.Join(loginModules, " or "))
 	}
@@ -135,20 +139,33 @@ func loginOptions(line string) (properties, error) {
 	return entry.options, nil
 }
 
-// credentials lays the flags and the environment over an id and a secret from the file.
-func (l login) credentials(mechanism, idOption, id, secretOption, secret string) (string, string, error) {
-	id = cmp.Or(l.flags.username, id)
-	secret = cmp.Or(l.flags.password, strings.TrimRight(os.Getenv(passwordEnv), "\r\n"), secret)
-	if l.flags.passwordFile != "" {
-		if l.flags.password != "" {
-			return "", "", errors.New("give --sasl.password-file or --sasl.password, not both")
-		}
-		var err error
-		if secret, err = l.files.readSecret(l.flags.passwordFile); err != nil {
-			return "", "", fmt.Errorf("--sasl.password-file: %w", err)
-		}
-	}
+// username lays the flag and the environment over a name from the file.
+func (l login) username(inFile string) string {
+	return cmp.Or(l.flags.username, strings.TrimSpace(os.Getenv(usernameEnv)), inFile)
+}
+
+// password lays the flags and the environment over a secret from the file.
+func (l login) password(inFile string) (string, error) {
 	switch {
+	case l.flags.passwordFile == "":
+		return cmp.Or(l.flags.password, strings.TrimRight(os.Getenv(passwordEnv), "\r\n"), inFile), nil
+	case l.flags.password != "":
+		return "", errors.New("give --sasl.password-file or --sasl.password, not both")
+	}
+	secret, err := l.files.readSecret(l.flags.passwordFile)
+	if err != nil {
+		return "", fmt.Errorf("--sasl.password-file: %w", err)
+	}
+	return secret, nil
+}
+
+// credentials insists on both an id and a secret. Its errors name the JAAS options that can give them.
+func (l login) credentials(mechanism, idOption, id, secretOption, secret string) (string, string, error) {
+	id = l.username(id)
+	secret, err := l.password(secret)
+	switch {
+	case err != nil:
+		return "", "", err
 	case id == "":
 		return "", "", fmt.Errorf("%s needs --sasl.username, or %s in sasl.jaas.config", mechanism, idOption)
 	case secret == "":

@@ -11,28 +11,20 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
-	"golang.org/x/sync/singleflight"
 )
 
 const tokenRequestTimeout = 10 * time.Second
 
-// tokenClient gets OAuth tokens by the client credentials grant, and shares them between connections.
+// tokenClient gets OAuth tokens from an endpoint, and shares them between connections.
 type tokenClient struct {
-	config   *clientcredentials.Config
-	http     *http.Client
-	host     string
-	held     atomic.Pointer[heldToken]
-	requests singleflight.Group
-}
-
-type heldToken struct {
-	value             string
-	renewAt, retireAt time.Time
+	config *clientcredentials.Config
+	http   *http.Client
+	host   string
+	held   lease[string]
 }
 
 func (l login) newTokenClient(endpoint *url.URL) (*tokenClient, error) {
@@ -57,7 +49,7 @@ func (l login) newTokenClient(endpoint *url.URL) (*tokenClient, error) {
 	return &tokenClient{
 		config: &clientcredentials.Config{
 			TokenURL: endpoint.String(), ClientID: id, ClientSecret: secret,
-			Scopes: strings.Fields(cmp.Or(l.flags.scope, l.props["sasl.oauthbearer.scope"], l.options["scope"])),
+			Scopes: strings.Fields(cmp.Or(l.flags.scope, strings.ReplaceAll(l.flags.scopeList, ",", " "), l.props["sasl.oauthbearer.scope"], l.options["scope"])),
 		},
 		http: &http.Client{
 			Transport: transport,
@@ -82,40 +74,22 @@ func (t unescapedBasicAuth) RoundTrip(req *http.Request) (*http.Response, error)
 	return t.next.RoundTrip(req)
 }
 
-// token renews in the background from half of a token's life on, so that a slow or
-// failing endpoint delays no connection while the token is still good.
 func (c *tokenClient) token(ctx context.Context) (string, error) {
-	held, now := c.held.Load(), time.Now()
-	if held != nil && now.Before(held.renewAt) {
-		return held.value, nil
-	}
-	renewal := c.requests.DoChan("", func() (any, error) { return c.request() })
-	if held != nil && now.Before(held.retireAt) {
-		return held.value, nil
-	}
-	select {
-	case result := <-renewal:
-		return result.Val.(string), result.Err
-	case <-ctx.Done():
-		return "", c.explain(context.DeadlineExceeded)
-	}
-}
-
-func (c *tokenClient) forget() { c.held.Store(nil) }
-
-func (c *tokenClient) request() (string, error) {
-	ctx, cancel := context.WithTimeout(context.WithValue(context.Background(), oauth2.HTTPClient, c.http), tokenRequestTimeout)
-	defer cancel()
-	asked := time.Now()
-	token, err := c.config.Token(ctx)
-	if err != nil {
+	token, err := c.held.get(ctx, c.request)
+	if errors.Is(err, context.DeadlineExceeded) {
 		return "", c.explain(err)
 	}
-	if !token.Expiry.IsZero() {
-		life := time.Until(token.Expiry)
-		c.held.Store(&heldToken{token.AccessToken, asked.Add(life / 2), asked.Add(life - life/10)})
+	return token, err
+}
+
+func (c *tokenClient) request() (string, time.Time, error) {
+	ctx, cancel := context.WithTimeout(context.WithValue(context.Background(), oauth2.HTTPClient, c.http), tokenRequestTimeout)
+	defer cancel()
+	token, err := c.config.Token(ctx)
+	if err != nil {
+		return "", time.Time{}, c.explain(err)
 	}
-	return token.AccessToken, nil
+	return token.AccessToken, token.Expiry, nil
 }
 
 // oauthErrorCodes are those of RFC 6749, section 5.2.
