@@ -31,5 +31,7 @@ $(DIST)/$(RELEASE)-%.tar.gz: FORCE
 	tar -czf $@ --owner=0 --group=0 --numeric-owner -C $(DIST) $(RELEASE)-$*
 	rm -r $(@:.tar.gz=)
 
-check-deploy: $(TOOLS)/helm $(TOOLS)/promtool
+# deploy/schema is a module of its own, which keeps Kubernetes' libraries out of the exporter's.
+check-deploy: $(TOOLS)/helm $(TOOLS)/promtool $(TOOLS)/amtool
 	go test -tags e2e -count=1 -run '$(TESTS)' -v ./deploy
+	cd deploy/schema && go mod tidy -diff && go test -count=1 -run '$(TESTS)' -v ./...

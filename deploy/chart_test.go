@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
 
+	"kafka_txn_exporter/internal/exportertest"
 	"kafka_txn_exporter/internal/proctest"
 )
 
@@ -104,6 +105,36 @@ func TestChartRunsAsNonRootWithASecret(t *testing.T) {
 	require.Equal(t, []any{"--kafka.server=kafka:9092", "--kafka.command-config=client.properties"}, at(container, "args"))
 }
 
+// The exporter runs on the rendered file, and is scraped as the rendered monitor says.
+func TestChartWithSeveralClusters(t *testing.T) {
+	several := []string{"--values=testdata/clusters.yaml", "--set=rules.enabled=false,cluster=,kafka.servers=null", "--set=clusters.logs $1.servers=" + abandonedTransaction(t)}
+	objects := render(t, "a", chart, several...)
+	pod := at(objects, "Deployment", "spec", "template", "spec")
+	mount := at(pod, "containers", 0, "volumeMounts", 0, "mountPath").(string)
+	require.Equal(t, []any{"--config.file=" + mount + "/clusters.yml"}, at(pod, "containers", 0, "args"))
+	require.Equal(t, at(objects, "ConfigMap", "metadata", "name"), at(pod, "volumes", 0, "projected", "sources", 0, "configMap", "name"))
+	require.Equal(t, "logins", at(pod, "volumes", 0, "projected", "sources", 1, "secret", "name"))
+
+	dir := t.TempDir()
+	write(t, dir+"/clusters.yml", at(objects, "ConfigMap", "data", "clusters.yml").(string))
+	write(t, dir+"/payments.properties", "bootstrap.servers="+abandonedTransaction(t))
+	exporter := exportertest.Start(t, "--config.file="+dir+"/clusters.yml")
+	endpoints := at(objects, "ServiceMonitor", "spec", "endpoints").([]any)
+	require.Len(t, endpoints, 3)
+	for n, label := range []string{"logs $$1", "payments"} {
+		require.Equal(t, "/probe", at(endpoints[n], "path"))
+		require.Equal(t, at(shippedScrape(t), "scrape_interval"), at(endpoints[n], "interval"))
+		require.Equal(t, map[string]any{"action": "replace", "targetLabel": "cluster", "replacement": label}, at(endpoints[n], "relabelings", 0))
+		untilFound(exporter.Cluster(at(endpoints[n], "params", "target", 0).(string)))
+	}
+	require.Equal(t, "job", at(endpoints[2], "relabelings", 0, "targetLabel"))
+
+	annotations := func(objects map[string]any) any {
+		return at(objects, "Deployment", "spec", "template", "metadata", "annotations")
+	}
+	require.NotEqual(t, annotations(objects), annotations(render(t, "a", chart, append(several, "--set=clusters.payments.detail_limit=5")...)), "a change replaces the pods")
+}
+
 func TestSecondReleaseDoesNotRepeatTheRules(t *testing.T) {
 	require.Equal(t, []string{"Deployment", "Service", "ServiceMonitor"}, slices.Sorted(maps.Keys(render(t, "b", chart, "--set=rules.enabled=false"))))
 
@@ -117,15 +148,21 @@ func TestSecondReleaseDoesNotRepeatTheRules(t *testing.T) {
 
 func TestChartRefuses(t *testing.T) {
 	for values, message := range map[string]string{
-		"image=":                       "set image",
-		"cluster=":                     "set cluster",
-		"kafka.servers=null":           "set kafka.servers",
-		"kafka.commandConfig=file":     "needs kafka.secretName",
-		"args={--sasl.password=x}":     "--sasl.password-file",
-		"rules.enabled=null":           "exactly one release",
-		"rules.threshold.late=1":       "'threshold' not allowed",
-		"rules.thresholds.stalled=1":   "stalled is not one of",
-		"rules.thresholds.stalled=30s": "want number",
+		"image=":                   "set image",
+		"cluster=":                 "set cluster",
+		"kafka.servers=null":       "set kafka.servers",
+		"kafka.commandConfig=file": "needs kafka.secretName",
+		"args={--sasl.password=x}": "--sasl.password-file",
+		"clusters.a.servers=k:1":   "clusters replaces cluster",
+		"cluster=,kafka.servers=null,clusters.a.sasl_password=x":            "sasl_password_file",
+		"alertmanagerConfig.enabled=true":                                   "needs one named critical",
+		"alertmanagerConfig.enabled=true,rules.enabled=false":               "in the release with rules.enabled=true",
+		"alertmanagerConfig.enabled=true,rules.alertLabels.namespace=other": "matches no alert",
+		"alertmanagerConfig.receivers[0].name=critical":                     "no effect without",
+		"rules.enabled=null":                                   "exactly one release",
+		"rules.threshold.late=1":                               "'threshold' not allowed",
+		"rules.thresholds.stalled=1":                           "stalled is not one of",
+		"rules.thresholds.stalled=30s":                         "want number",
 		"rules.topicThresholds.orders.group_blocked_seconds=1": "group_blocked_seconds is not one of",
 		"rules.enabled=false,rules.thresholds.late_seconds=1":  "no effect here",
 		"rules.enabled=false,rules.alertLabels.team=a":         "no effect here",
@@ -134,6 +171,7 @@ func TestChartRefuses(t *testing.T) {
 		"rules.links.grafana=grafana.example.com":              "does not match pattern",
 	} {
 		t.Run(values, func(t *testing.T) {
+			t.Parallel()
 			out, err := exec.Command(helm, "template", chart, minimalValues, "--set="+values).CombinedOutput()
 			require.Error(t, err)
 			require.Contains(t, string(out), message)

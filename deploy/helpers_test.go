@@ -1,6 +1,6 @@
 //go:build e2e
 
-// Package deploy_test checks the packaging as far as it can be without a container engine.
+// Package deploy_test checks the packaging, without a container engine or a Kubernetes cluster.
 package deploy_test
 
 import (

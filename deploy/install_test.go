@@ -59,13 +59,16 @@ func TestInstallFromClone(t *testing.T) {
 // findStuckTransaction runs the exporter in dir, and from there, against an abandoned transaction.
 func findStuckTransaction(t *testing.T, dir string) exportertest.Page {
 	t.Chdir(dir)
-	cluster, err := kfake.NewCluster(kfake.NumBrokers(1))
-	require.NoError(t, err)
-	t.Cleanup(cluster.Close)
-	stage := kafkatest.NewStage(t, cluster.ListenAddrs())
-	stage.Topic("payments", 1)
-	stage.Producer("abandoned", time.Minute).Open("payments", 0)
+	return untilFound(exportertest.StartBinary(t, filepath.Join(dir, "kafka_txn_exporter"), "--kafka.server="+abandonedTransaction(t)))
+}
 
-	exporter := exportertest.StartBinary(t, filepath.Join(dir, "kafka_txn_exporter"), "--kafka.server="+stage.Servers())
+// abandonedTransaction returns the servers of a cluster that has one.
+func abandonedTransaction(t *testing.T) string {
+	cluster := kafkatest.StartFake(t, 1, kfake.SeedTopics(1, "payments"))
+	cluster.Producer("abandoned", time.Minute).Open("payments", 0)
+	return cluster.Servers()
+}
+
+func untilFound(exporter *exportertest.Exporter) exportertest.Page {
 	return exporter.UntilSeries("partition_blocker_info", "topic", "payments", "cause", "ongoing", "transactional_id", "abandoned")
 }

@@ -30,7 +30,7 @@ services:
 
   prometheus:
     <<: *service
-    image: prom/prometheus:v3.5.0
+    image: prom/prometheus:v3.16.0
     command: [--config.file=/etc/alerts/prometheus.yml, --storage.tsdb.path=/prometheus]
     volumes:
       - ../../alerts:/etc/alerts:ro
@@ -61,8 +61,20 @@ services:
   # A throwaway broker at localhost:9092, with --profile kafka.
   kafka:
     <<: *service
-    image: apache/kafka:4.1.0
+    image: apache/kafka:4.4.0
     profiles: [kafka]
+    # The image's controller would take Alertmanager's port, 9093. Any setting here replaces all of the image's own.
+    environment:
+      KAFKA_NODE_ID: 1
+      KAFKA_PROCESS_ROLES: broker,controller
+      KAFKA_LISTENERS: PLAINTEXT://localhost:9092,CONTROLLER://localhost:19093
+      KAFKA_ADVERTISED_LISTENERS: PLAINTEXT://localhost:9092
+      KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT
+      KAFKA_CONTROLLER_LISTENER_NAMES: CONTROLLER
+      KAFKA_CONTROLLER_QUORUM_VOTERS: 1@localhost:19093
+      KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: 1
+      KAFKA_TRANSACTION_STATE_LOG_REPLICATION_FACTOR: 1
+      KAFKA_TRANSACTION_STATE_LOG_MIN_ISR: 1
 
 volumes:
   prometheus:

@@ -2,4 +2,4 @@ apiVersion: v2
 name: kafka-txn-exporter
 description: A read-only Prometheus exporter that finds stuck Kafka transactions.
 type: application
-version: 0.1.0
+version: 0.2.0

@@ -2,7 +2,7 @@
 image: ""
 imagePullSecrets: []
 
-# Required: the `cluster` label. Shards of one Kafka cluster share it.
+# Required, unless `clusters` is set: the `cluster` label. Shards of one Kafka cluster share it.
 cluster: ""
 
 kafka:
@@ -12,6 +12,11 @@ kafka:
   secretName: ""
   # The key in that Secret that holds a client.properties.
   commandConfig: ""
+
+# Several clusters in one process, in place of cluster, kafka.servers and kafka.commandConfig.
+# The keys are those of the clusters file, and a file is a key of kafka.secretName. Each name is a `cluster` label.
+# Example: {payments: {command_config: payments.properties}, logs: {servers: ["logs-1:9092"]}}
+clusters: {}
 
 # More flags, such as --topic.filter=^orders or --sasl.password-file=password.
 args: []
@@ -66,3 +71,15 @@ rules:
 dashboards:
   enabled: true
   labels: {grafana_dashboard: "1"}
+
+# The routes, waits and inhibitions of alerts/alertmanager.yml, made by the release that has the rules.
+alertmanagerConfig:
+  enabled: false
+  # Whatever your Alertmanager selects AlertmanagerConfigs by.
+  labels: {}
+  # As an AlertmanagerConfig has them. Two must be named critical and warning.
+  # Example: [{name: critical, webhookConfigs: [{url: "http://pager/"}]}, {name: warning}]
+  receivers: []
+  # Tried before the routes by severity, and grouped as they are.
+  # Example: [{receiver: payments-team, matchers: [{name: application, matchType: "=~", value: "checkout|cdc-.*"}]}]
+  routes: []

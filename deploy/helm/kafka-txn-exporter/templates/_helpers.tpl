@@ -18,5 +18,9 @@ so that Helm refuses to install a second copy beside the first.
 */}}
 {{- define "txn.sharedName" -}}
 name: {{ .Chart.Name }}
-namespace: {{ .Values.rules.namespace | default .Release.Namespace | quote }}
+namespace: {{ include "txn.sharedNamespace" . | quote }}
+{{- end }}
+
+{{- define "txn.sharedNamespace" -}}
+{{ .Values.rules.namespace | default .Release.Namespace }}
 {{- end }}

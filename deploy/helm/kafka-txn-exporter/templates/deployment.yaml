@@ -1,5 +1,6 @@
 {{- $kafka := .Values.kafka }}
-{{- if not (or $kafka.servers $kafka.commandConfig) }}{{ fail "set kafka.servers or kafka.commandConfig" }}{{ end }}
+{{- $clusters := .Values.clusters }}
+{{- if not (or $kafka.servers $kafka.commandConfig $clusters) }}{{ fail "set kafka.servers, kafka.commandConfig or clusters" }}{{ end }}
 {{- if and $kafka.commandConfig (not $kafka.secretName) }}{{ fail "kafka.commandConfig needs kafka.secretName" }}{{ end }}
 apiVersion: apps/v1
 kind: Deployment
@@ -14,7 +15,9 @@ spec:
   template:
     metadata:
       labels: {{- include "txn.labels" . | nindent 8 }}
-      annotations: {{- toYaml .Values.podAnnotations | nindent 8 }}
+      {{- /* Nothing in the pod can send SIGHUP, so a change of clusters replaces the pods. */}}
+      {{- $checksum := ternary dict (dict "checksum/clusters" (toYaml $clusters | sha256sum)) (empty $clusters) }}
+      annotations: {{- merge $checksum (.Values.podAnnotations | default dict) | toYaml | nindent 8 }}
     spec:
       automountServiceAccountToken: false
       securityContext: {{- toYaml .Values.podSecurityContext | nindent 8 }}
@@ -27,6 +30,9 @@ spec:
         - name: exporter
           image: {{ required "set image to one built from the Dockerfile" .Values.image | quote }}
           args:
+            {{- if $clusters }}
+            - --config.file=/etc/kafka/clusters.yml
+            {{- end }}
             {{- range $kafka.servers }}
             - {{ printf "--kafka.server=%s" . | quote }}
             {{- end }}
@@ -50,14 +56,24 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
-      {{- with $kafka.secretName }}
+      {{- if or $kafka.secretName $clusters }}
           workingDir: /etc/kafka
           volumeMounts:
             # No subPath, so that rotated files arrive.
             - {name: kafka, mountPath: /etc/kafka, readOnly: true}
       volumes:
         - name: kafka
+          {{- if $clusters }}
+          # One directory, because the paths in the clusters file are relative to it.
+          projected:
+            sources:
+              - configMap: {name: {{ include "txn.name" . }}-clusters}
+              {{- with $kafka.secretName }}
+              - secret: {name: {{ quote . }}}
+              {{- end }}
+          {{- else }}
           secret:
-            secretName: {{ quote . }}
+            secretName: {{ quote $kafka.secretName }}
+          {{- end }}
             defaultMode: 288 # 0440
       {{- end }}

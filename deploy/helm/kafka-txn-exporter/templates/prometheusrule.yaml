@@ -9,12 +9,19 @@
   {{- $groups = concat $groups (required (printf "%s has no rule groups" $path) ($.Files.Get $path | fromYaml).groups) }}
 {{- end }}
 {{- if not $groups }}{{ fail "the chart's link to alerts/ is broken" }}{{ end }}
+{{- $alertLabels := $rules.alertLabels | default dict }}
+{{- /* The operator shows an AlertmanagerConfig only the alerts that carry its namespace. */}}
+{{- if (.Values.alertmanagerConfig).enabled }}
+  {{- $namespace := include "txn.sharedNamespace" . }}
+  {{- $alertLabels = merge dict $alertLabels (dict "namespace" $namespace) }}
+  {{- if ne $alertLabels.namespace $namespace }}{{ fail (printf "rules.alertLabels.namespace must be %s, or the AlertmanagerConfig matches no alert" $namespace) }}{{ end }}
+{{- end }}
 {{- range $groups }}
   {{- if eq .name "kafka_txn_thresholds" }}{{ include "txn.overrideThresholds" (list . $rules) }}{{ end }}
   {{- range .rules }}
     {{- /* Go's yaml.v3 garbles a block that begins with a space, and other tools will rewrite this object. */}}
     {{- $_ := set . "expr" (trim .expr) }}
-    {{- if .alert }}{{ $_ := set . "labels" (merge .labels ($rules.alertLabels | default dict)) }}{{ end }}
+    {{- if .alert }}{{ $_ := set . "labels" (merge .labels $alertLabels) }}{{ end }}
   {{- end }}
 {{- end }}
 apiVersion: monitoring.coreos.com/v1

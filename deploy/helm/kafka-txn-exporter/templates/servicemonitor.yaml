@@ -12,11 +12,26 @@ spec:
   selector:
     matchLabels: {{- include "txn.labels" . | nindent 6 }}
   endpoints:
+    {{- $names := keys (.Values.clusters | default dict) | sortAlpha }}
+    {{- range $names | default (list .Values.cluster) }}
     - port: metrics
+      {{- if $names }}
+      path: /probe
+      params: {target: [{{ quote . }}]}
+      {{- end }}
       interval: {{ $shipped.scrape_interval }}
       scrapeTimeout: {{ $shipped.scrape_timeout }}
       relabelings:
         - action: replace
           targetLabel: cluster
-          replacement: {{ required "set cluster to a name for this Kafka cluster" .Values.cluster | replace "$" "$$" | quote }}
+          replacement: {{ required "set cluster to a name for this Kafka cluster" . | replace "$" "$$" | quote }}
+    {{- end }}
+    {{- if $names }}
+    # The process' own metrics, which belong to no cluster.
+    - port: metrics
+      relabelings:
+        - action: replace
+          targetLabel: job
+          replacement: {{ .Chart.Name }}-process
+    {{- end }}
 {{- end }}
