@@ -72,15 +72,11 @@ func Parse(args []string) (*Config, error) {
 	app.Flag("web.telemetry-path", "Path under which to serve metrics.").Default("/metrics").StringVar(&c.MetricsPath)
 	logLevel := app.Flag("log.level", "Least severity to log: debug, info, warn or error.").Default("info").Enum("debug", "info", "warn", "error")
 	logFormat := app.Flag("log.format", "Format of the log: logfmt or json.").Default("logfmt").Enum("logfmt", "json")
-	verbosity := app.Flag("verbosity", "").Hidden().Int() // kafka_exporter's
 	addForeignFlags(app)
 
 	command, given, err := parseArgs(app, args)
 	if err != nil {
 		return nil, fmt.Errorf("%w; try --help", err)
-	}
-	if *verbosity > 0 && given["log.level"] == nil {
-		*logLevel = "debug"
 	}
 	c.Command, c.List.JSON, c.Log, c.perCluster = command, *output == "json", newLoggers(*logFormat, *logLevel), values{}
 	for _, flag := range perClusterFlags() {

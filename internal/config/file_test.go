@@ -67,7 +67,7 @@ func TestEveryPerClusterFlagHasAKeyOfItsOwn(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, flag.Name, found.Name)
 		assert.Regexp(t, `^[a-z]+(_[a-z]+)*$`, keyOf(flag.Name))
-		if !flag.Hidden && (strings.HasSuffix(flag.Name, "-file") || strings.HasSuffix(flag.Name, "-path")) {
+		if strings.HasSuffix(flag.Name, "-file") || strings.HasSuffix(flag.Name, "-path") {
 			assert.Equal(t, "FILE", flag.PlaceHolder, "or --%s would not be relative to the clusters file", flag.Name)
 		}
 	}
@@ -107,7 +107,10 @@ func TestABadFileIsRefusedWithItsLine(t *testing.T) {
 		head + "sasl_password: &hunter2":          "line 4: .*sasl_password has no value",
 		head + "sasl_password: !hunter2":          "line 4: .*starts with !",
 		head + "<<: {sasl_password: a,hunter2}":   "line 4: .*quote a value that has a comma",
-		"clusters: &a {<<: *a}":                   "contains itself",
+		"clusters: &a {<<: *a}":                   "line 1: .*contains itself",
+		"```yaml\n" + head:                        "line 1: .*fence",
+		head + "topic_filter: a\u00a0":            "line 4: .*no-break space",
+		head + "topic_filter: z\xfcrich\n\n# end": "line 4: .*UTF-8",
 	} {
 		_, err := clustersOf(save(t, text, "plain", "security.protocol=PLAINTEXT"))
 		if assert.Error(t, err, text) {

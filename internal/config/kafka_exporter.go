@@ -43,6 +43,7 @@ var foreignFlags = []foreignFlag{
 	{name: "group.workers", why: workers},
 	{name: "topic.config", why: "topic settings are not exported"},
 	{name: "group.metrics.timeout", why: "--scrape.timeout bounds the whole collection"},
+	{name: "verbosity", why: "--log.level sets what is logged"},
 	{name: "log.enable-sarama", boolean: true, why: "Sarama is not used"},
 }
 

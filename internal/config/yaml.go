@@ -7,6 +7,7 @@ import (
 	"io"
 	"regexp"
 	"slices"
+	"sort"
 	"strings"
 	"unicode"
 
@@ -28,6 +29,7 @@ var syntaxAdvice = map[string]string{
 	"did not find expected key":           "check the indentation below it, and quote a value that starts with [ or {",
 	"did not find expected ','":           "close the bracket, and quote a value inside it that has one of [ ] { } ?",
 	"mapping values are not allowed":      "check the indentation, and that the key above ends in a colon and a space",
+	"unknown anchor":                      "quote a value that starts with *",
 	"UTF-8":                               "save the file as UTF-8",
 	"control characters are not allowed":  "save the file as UTF-8",
 	"could not find expected ':'":         "write key: value, with a space after the colon",
@@ -35,10 +37,43 @@ var syntaxAdvice = map[string]string{
 	"did not find expected '-' indicator": "check the indentation below it",
 }
 
-var unknownAnchor = regexp.MustCompile(`unknown anchor '(.*)' referenced`)
+var (
+	anchorName = regexp.MustCompile(`anchor '.*' referenced`)
+	// pastedSign finds, outside comments, what comes along from a web page or a chat.
+	pastedSign = regexp.MustCompile("(?m)^[^#\n]*\u00a0|^```")
+)
 
 // parseYAML returns the one document in text. An empty file gives an empty node.
 func parseYAML(text []byte) (*yaml.Node, error) {
+	if at := pastedSign.FindIndex(text); at != nil {
+		return nil, fmt.Errorf("line %d: it has a no-break space or a ``` fence, as pasted text can: retype or remove it", 1+bytes.Count(text[:at[0]], []byte("\n")))
+	}
+	root, err := decodeYAML(text)
+	if err == nil {
+		return root, nil
+	}
+	if several, ok := errors.AsType[*yaml.TypeError](err); ok {
+		return nil, errors.New(several.Errors[0])
+	}
+	message := anchorName.ReplaceAllString(strings.TrimPrefix(err.Error(), "yaml: "), "anchor") // The name may be a password.
+	if !strings.HasPrefix(message, "line ") {
+		// The parser gives no line for some faults. It is the first with which they appear.
+		lines := slices.Collect(bytes.Lines(text))
+		line := sort.Search(len(lines), func(count int) bool {
+			_, early := decodeYAML(slices.Concat(lines[:count]...))
+			return early != nil && early.Error() == err.Error()
+		})
+		message = fmt.Sprintf("line %d: %s", line, message)
+	}
+	for words, advice := range syntaxAdvice {
+		if strings.Contains(message, words) {
+			return nil, fmt.Errorf("%s: %s", message, advice)
+		}
+	}
+	return nil, errors.New(message)
+}
+
+func decodeYAML(text []byte) (*yaml.Node, error) {
 	root := &yaml.Node{}
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var document yaml.Node
@@ -50,7 +85,7 @@ func parseYAML(text []byte) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, explainSyntax(err, text)
+			return nil, err
 		case isNull(document.Content[0]):
 		case !isNull(root):
 			return nil, fmt.Errorf("line %d: a second YAML document begins: put all clusters in one", document.Line)
@@ -58,24 +93,6 @@ func parseYAML(text []byte) (*yaml.Node, error) {
 			root = document.Content[0]
 		}
 	}
-}
-
-func explainSyntax(err error, text []byte) error {
-	if several, ok := errors.AsType[*yaml.TypeError](err); ok {
-		return errors.New(several.Errors[0])
-	}
-	message := strings.TrimPrefix(err.Error(), "yaml: ")
-	// The parser gives no line for this, and quotes what may be a password.
-	if anchor := unknownAnchor.FindStringSubmatch(message); anchor != nil {
-		before, _, _ := strings.Cut(string(text), "*"+anchor[1])
-		return fmt.Errorf("line %d: no anchor has this name: quote a value that starts with *", 1+strings.Count(before, "\n"))
-	}
-	for words, advice := range syntaxAdvice {
-		if strings.Contains(message, words) {
-			return fmt.Errorf("%s: %s", message, advice)
-		}
-	}
-	return errors.New(message)
 }
 
 func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }
@@ -128,7 +145,7 @@ func scalar(node *yaml.Node) (string, error) {
 	case node.Kind != yaml.ScalarNode:
 		return "", errors.New("takes text: quote a value that starts with [ or {, or has a colon and a space")
 	case isNull(node):
-		return "", errors.New("has no value: quote one that starts with # or &")
+		return "", errors.New("has no value: give one or remove the key, and quote a value that starts with # or &")
 	case !strings.HasPrefix(node.ShortTag(), "!!"):
 		return "", errors.New("has a YAML tag: quote a value that starts with !")
 	case strings.ContainsFunc(text, unicode.IsControl):
