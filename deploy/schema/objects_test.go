@@ -58,6 +58,7 @@ func TestEveryObjectDecodesStrictly(t *testing.T) {
 	}
 	for _, c := range []struct{ args, more []string }{
 		{args: []string{oneCluster}},
+		{args: []string{"--values=../testdata/released.yaml"}},
 		{args: []string{oneCluster, "--values=../testdata/overrides.yaml", "--values=../testdata/pod.yaml"}},
 		{[]string{"--values=../testdata/clusters.yaml", "--set=kafka.secretName="}, []string{"ConfigMap a-kafka-txn-exporter-clusters"}},
 		{
