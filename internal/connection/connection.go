@@ -45,7 +45,7 @@ func (f *Flags) Load() (Settings, error) {
 			if err != nil {
 				return nil, err
 			}
-			return newTLSConfig(f.tls, props, fs)
+			return newTLSConfig(f.tls, props, fs, f.warn)
 		})
 		if err != nil {
 			return Settings{}, err
@@ -58,7 +58,7 @@ func (f *Flags) Load() (Settings, error) {
 			if err != nil {
 				return nil, err
 			}
-			return newMechanism(f.sasl, props, settings.Servers, fs)
+			return login{flags: f.sasl, props: props, files: fs, warn: f.warn}.mechanism(settings.Servers)
 		})
 		if err != nil {
 			return Settings{}, err
@@ -80,11 +80,21 @@ func (f *Flags) readCommandConfig(fs files) (properties, protocol, error) {
 			return nil, protocol{}, fmt.Errorf("%s: %w", f.commandConfig, err)
 		}
 	}
+	// Only the settings in use are filled in, so a template's other placeholders need no values.
+	err := props.resolve(fs, func(key string) bool {
+		return key == "security.protocol" || key == "bootstrap.servers" && len(f.servers) == 0
+	})
+	if err != nil {
+		return nil, protocol{}, fmt.Errorf("%s: %w", f.commandConfig, err)
+	}
 	proto, err := f.chooseProtocol(props)
 	if err != nil {
 		return nil, protocol{}, err
 	}
-	if err := refuseUnsupported(props, proto); err != nil {
+	if err = props.resolve(fs, proto.reads); err == nil {
+		err = refuseUnsupported(props, proto)
+	}
+	if err != nil {
 		return nil, protocol{}, fmt.Errorf("%s: %w", f.commandConfig, err)
 	}
 	return props, proto, nil

@@ -32,9 +32,6 @@ type gssapiMechanism struct {
 
 func (*gssapiMechanism) Name() string { return gssapiName }
 
-// Refused drops the tickets, as the broker may have a new key.
-func (m *gssapiMechanism) Refused() { m.tickets.Clear() }
-
 func (m *gssapiMechanism) Start(ctx context.Context) (sasl.StateMachine, []byte, error) {
 	host := sasl.MetadataFromContext(ctx).Host
 	held, _ := m.tickets.LoadOrStore(host, new(lease[ticket]))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -25,7 +26,7 @@ const (
 // TestMain keeps the developer's credentials, and AWS's instance metadata service, out of every test.
 func TestMain(m *testing.M) {
 	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") || strings.HasPrefix(name, "SASL_") {
+		if name, _, _ := strings.Cut(variable, "="); regexp.MustCompile(`^(AWS_|SASL_|OAUTH_|KRB5)`).MatchString(name) {
 			os.Unsetenv(name)
 		}
 	}

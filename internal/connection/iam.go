@@ -9,14 +9,11 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/aws/aws-msk-iam-sasl-signer-go/signer"
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/config"
-	"github.com/aws/aws-sdk-go-v2/credentials/processcreds"
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/segmentio/kafka-go/sasl"
-	"github.com/segmentio/kafka-go/sasl/aws_msk_iam_v2"
 )
 
 var mskRegion = regexp.MustCompile(`\.kafka(?:-serverless)?\.([a-z0-9-]+)\.amazonaws\.com(?:\.cn)?:\d+$`)
@@ -48,28 +45,9 @@ func (l login) iam(name string, servers []string) (sasl.Mechanism, error) {
 			}
 		}), renewEarly)
 	}
-	cfg.Credentials = explainedCredentials{cfg.Credentials}
-
+	signer := mskSigner{cfg.Credentials, cfg.Region}
 	if name == iamName {
-		return aws_msk_iam_v2.NewMechanism(cfg), nil
+		return signer, nil
 	}
-	return bearerMechanism{token: func(ctx context.Context) (string, error) {
-		token, _, err := signer.GenerateAuthTokenFromCredentialsProvider(ctx, cfg.Region, cfg.Credentials)
-		return token, err
-	}}, nil
-}
-
-// explainedCredentials wraps no error, so that a fault of AWS is not taken for one of a broker.
-type explainedCredentials struct{ provider aws.CredentialsProvider }
-
-func (c explainedCredentials) Retrieve(ctx context.Context) (aws.Credentials, error) {
-	credentials, err := c.provider.Retrieve(ctx)
-	if err == nil {
-		return credentials, nil
-	}
-	reason := err.Error()
-	if _, quotesOutput := errors.AsType[*processcreds.ProviderError](err); quotesOutput {
-		reason = "credential_process failed, or printed no valid credentials"
-	}
-	return aws.Credentials{}, errors.New("no AWS credentials: " + reason)
+	return bearerMechanism{token: signer.token}, nil
 }

@@ -5,18 +5,19 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
-
-	"github.com/youmark/pkcs8"
 )
 
 var (
 	pemMarker = regexp.MustCompile(`\s*(-----(?:BEGIN|END) [A-Z0-9 ]+-----)\s*`)
 
 	errKeyPassword = errors.New("ssl.key.password is wrong or missing")
-	errOldKey      = errors.New("the key's encryption is not supported: convert it with openssl pkcs8 -topk8 -v2 aes256")
 )
+
+// convertKey names a scheme that Kafka's client reads too. Java 17 cannot read PBES2, which is OpenSSL's default.
+const convertKey = "convert it with openssl pkcs8 -topk8 -v1 PBE-SHA1-3DES"
 
 func readPEM(fs files, path string) (store, error) {
 	content, err := fs.read(path)
@@ -52,9 +53,7 @@ func decodePEM(text []byte, keyPassword *string) (store, error) {
 		markers -= 2
 		switch {
 		case block.Type == "CERTIFICATE":
-			if err := s.addCertificate(block.Bytes); err != nil {
-				return store{}, err
-			}
+			s.addCertificate(block.Bytes)
 		case strings.HasSuffix(block.Type, "PRIVATE KEY") && keyPassword != nil:
 			key, err := decodePEMKey(block, *keyPassword)
 			if err != nil {
@@ -72,7 +71,7 @@ func decodePEM(text []byte, keyPassword *string) (store, error) {
 
 func decodePEMKey(block *pem.Block, password string) (crypto.PrivateKey, error) {
 	if block.Headers["DEK-Info"] != "" {
-		return nil, errOldKey
+		return nil, errors.New("the key is encrypted in OpenSSL's old format, not PKCS#8: " + convertKey)
 	}
 	switch block.Type {
 	case "RSA PRIVATE KEY":
@@ -80,14 +79,11 @@ func decodePEMKey(block *pem.Block, password string) (crypto.PrivateKey, error) 
 	case "EC PRIVATE KEY":
 		return x509.ParseECPrivateKey(block.Bytes)
 	case "ENCRYPTED PRIVATE KEY":
-		key, err := pkcs8.ParsePKCS8PrivateKey(block.Bytes, []byte(password))
-		switch {
-		case err == nil:
-			return key, nil
-		case password == "" || err.Error() == "pkcs8: incorrect password":
-			return nil, errKeyPassword
+		key, err := decryptKey(block.Bytes, password)
+		if errors.Is(err, errUnsupportedAlgorithm) {
+			err = fmt.Errorf("the key is encrypted, and %w: %s", err, convertKey)
 		}
-		return nil, errOldKey
+		return key, err
 	}
 	return x509.ParsePKCS8PrivateKey(block.Bytes)
 }

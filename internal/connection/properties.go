@@ -17,16 +17,31 @@ type properties map[string]string
 
 const byteOrderMark = "\ufeff"
 
-var lineEnd = regexp.MustCompile(`[ \t]*(\r\n|\r|\n|\z)`)
+var (
+	lineEnd        = regexp.MustCompile(`\r\n|\r|\n|\z`)
+	continuedAfter = regexp.MustCompile(`\\[ \t]+\n`)
+)
 
-// parseProperties reads a file as Kafka does: ISO 8859-1, ${x} left alone, values trimmed.
+// parseProperties reads a client's file as Kafka does: ISO 8859-1, and values trimmed.
 func parseProperties(text []byte) (properties, error) {
+	props, err := loadProperties(text, javaprops.ISO_8859_1)
+	for key, value := range props {
+		props[key] = trimValue(value)
+	}
+	return props, err
+}
+
+func trimValue(value string) string { return strings.Trim(value, " \t\r\n") }
+
+// loadProperties is java.util.Properties' load.
+func loadProperties(text []byte, encoding javaprops.Encoding) (properties, error) {
 	if bytes.IndexByte(text, 0) >= 0 {
 		return nil, errors.New("the file is binary or UTF-16: save it as plain ASCII text")
 	}
 	// The library ends a value at a backslash that CRLF or a space follows.
 	text = lineEnd.ReplaceAll(bytes.TrimPrefix(text, []byte(byteOrderMark)), []byte("\n"))
-	loader := javaprops.Loader{Encoding: javaprops.ISO_8859_1, DisableExpansion: true}
+	text = continuedAfter.ReplaceAll(text, []byte("\\\n"))
+	loader := javaprops.Loader{Encoding: encoding, DisableExpansion: true}
 	parsed, err := loader.LoadBytes(text)
 	if err != nil {
 		// The library's message may quote a password, so keep only its line number.
@@ -37,16 +52,14 @@ func parseProperties(text []byte) (properties, error) {
 	if parsed.Len() == 0 {
 		return nil, errors.New("the file has no settings")
 	}
-	props := properties{}
-	for key, value := range parsed.Map() {
-		props[key] = strings.Trim(value, " \t\r\n")
-	}
-	return props, nil
+	return parsed.Map(), nil
 }
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
 
 // setKeys returns, in order, the keys that have a value.
 func (p properties) setKeys() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(p)), func(key string) bool { return p[key] == "" })
+	return slices.DeleteFunc(sortedKeys(p), func(key string) bool { return p[key] == "" })
 }
 
 // firstSet returns the first key with this prefix that has a value, or "".

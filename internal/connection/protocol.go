@@ -40,3 +40,9 @@ func (f *Flags) chooseProtocol(props properties) (protocol, error) {
 	useSASL, err := decide(f.saslEnabled, f.sasl != saslFlags{}, inFile.sasl, "sasl.")
 	return protocol{tls: useTLS, sasl: useSASL}, err
 }
+
+// reads reports whether a key belongs to a layer that is on.
+func (p protocol) reads(key string) bool {
+	family, _, _ := strings.Cut(strings.ToLower(key), ".")
+	return family == "ssl" && p.tls || family == "sasl" && p.sasl
+}

@@ -121,9 +121,11 @@ func (m *reloadingMechanism) Start(ctx context.Context) (sasl.StateMachine, []by
 	return m.mechanisms.current().Start(ctx)
 }
 
-// Refused tells the mechanism that a broker has refused a login.
-func (m *reloadingMechanism) Refused() {
-	if caching, ok := m.mechanisms.current().(interface{ Refused() }); ok {
-		caching.Refused()
+// DropTickets is called when a broker refuses a login. It reports whether the next one may differ.
+func (m *reloadingMechanism) DropTickets() bool {
+	kerberos, hasTickets := m.mechanisms.current().(*gssapiMechanism)
+	if hasTickets {
+		kerberos.tickets.Clear() // The broker may have a new key.
 	}
+	return hasTickets
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/segmentio/kafka-go/sasl"
 	"github.com/segmentio/kafka-go/sasl/plain"
+	"github.com/twmb/franz-go/pkg/sasl/scram"
 )
 
 const (
@@ -45,15 +46,15 @@ type login struct {
 	props   properties
 	options properties // of the JAAS line
 	files   files
+	warn    func(string)
 }
 
-func newMechanism(flags saslFlags, props properties, servers []string, fs files) (sasl.Mechanism, error) {
-	name, err := chooseMechanism(flags, props)
+func (l login) mechanism(servers []string) (sasl.Mechanism, error) {
+	name, err := chooseMechanism(l.flags, l.props)
 	if err != nil {
 		return nil, err
 	}
-	l := login{flags: flags, props: props, files: fs}
-	if line := props["sasl.jaas.config"]; line != "" {
+	if line := l.props["sasl.jaas.config"]; line != "" {
 		if l.options, err = loginOptions(line); err != nil {
 			return nil, fmt.Errorf("sasl.jaas.config: %w", err)
 		}
@@ -71,7 +72,7 @@ func newMechanism(flags saslFlags, props properties, servers []string, fs files)
 	case err != nil:
 		return nil, err
 	case isSCRAM(name):
-		return newSCRAM(name, username, password)
+		return scramMechanism{scramVariants[name](scram.Auth{User: username, Pass: password})}, nil
 	}
 	return plain.Mechanism{Username: username, Password: password}, nil
 }
@@ -88,7 +89,7 @@ func chooseMechanism(flags saslFlags, props properties) (string, error) {
 	switch {
 	case !known:
 		return "", fmt.Errorf("%s is %q: use %s", source, firstWord(spelling), mechanismChoices)
-	case name == oauthName && strings.EqualFold(props["sasl.login.callback.handler.class"], mskIAMHandler):
+	case name == oauthName && strings.EqualFold(props[loginHandlerKey], mskIAMHandler):
 		return iamOAuthName, nil
 	}
 	return name, nil
@@ -120,7 +121,7 @@ var (
 	// Options that change who logs in, or how. Other unknown ones are ignored, as in Kafka,
 	// and never quoted: they may be stray parts of a password.
 	unsupportedOption = regexp.MustCompile(
-		`^(tokenauth|unsecuredLogin[A-Za-z]+(_sub)?|oauth\.[a-z.]+|awsRole(AccessKeyId|SecretAccessKey|SessionToken))$`)
+		`^(tokenauth|unsecuredLogin[A-Za-z]+(_sub)?|awsRole(AccessKeyId|SecretAccessKey|SessionToken))$`)
 )
 
 func loginOptions(line string) (properties, error) {

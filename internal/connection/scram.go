@@ -4,36 +4,27 @@ import (
 	"context"
 
 	"github.com/segmentio/kafka-go/sasl"
-	"github.com/xdg-go/scram"
+	franzsasl "github.com/twmb/franz-go/pkg/sasl"
+	"github.com/twmb/franz-go/pkg/sasl/scram"
 )
 
-var scramHashes = map[string]scram.HashGeneratorFcn{scram256Name: scram.SHA256, scram512Name: scram.SHA512}
+var scramVariants = map[string]func(scram.Auth) franzsasl.Mechanism{
+	scram256Name: scram.Auth.AsSha256Mechanism, scram512Name: scram.Auth.AsSha512Mechanism,
+}
 
-func isSCRAM(mechanism string) bool { return scramHashes[mechanism] != nil }
+func isSCRAM(mechanism string) bool { return scramVariants[mechanism] != nil }
 
 // scramMechanism stands in for kafka-go's, which normalises passwords with SASLprep.
 // Kafka does not, so a password with a character like ² would never match.
-type scramMechanism struct {
-	name   string
-	client *scram.Client
-}
-
-func newSCRAM(name, username, password string) (sasl.Mechanism, error) {
-	client, err := scramHashes[name].NewClientUnprepped(username, password, "")
-	return scramMechanism{name, client}, err
-}
-
-func (m scramMechanism) Name() string { return m.name }
+type scramMechanism struct{ franzsasl.Mechanism }
 
 func (m scramMechanism) Start(ctx context.Context) (sasl.StateMachine, []byte, error) {
-	session := scramSession{m.client.NewConversation()}
-	_, first, err := session.Next(ctx, nil)
-	return session, first, err
+	session, first, err := m.Authenticate(ctx, "")
+	return scramSession{session}, first, err
 }
 
-type scramSession struct{ conversation *scram.ClientConversation }
+type scramSession struct{ franzsasl.Session }
 
 func (s scramSession) Next(_ context.Context, challenge []byte) (bool, []byte, error) {
-	response, err := s.conversation.Step(string(challenge))
-	return s.conversation.Done(), []byte(response), err
+	return s.Challenge(challenge)
 }

@@ -2,105 +2,62 @@ package connection
 
 import (
 	"bytes"
-	"cmp"
 	"crypto"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
 	"slices"
-
-	"github.com/pavlo-v-chernykh/keystore-go/v4"
-	"software.sslmate.com/src/go-pkcs12"
 )
 
 // store is the content of a key store or trust store, in any format.
 type store struct {
-	certs []*x509.Certificate
-	keys  []crypto.PrivateKey
+	certs   []*x509.Certificate
+	keys    []crypto.PrivateKey
+	skipped []error // why each certificate that is not in certs could not be parsed
 }
 
 var errStorePassword = errors.New("the store's password is wrong or missing")
 
-// readStore goes by content, not by the declared type, as Java does: keytool writes PKCS12
-// even to a file named .jks. A nil keyPassword asks for the certificates alone.
 func readStore(fs files, path, password string, keyPassword *string) (store, error) {
 	content, err := fs.read(path)
-	switch {
-	case err != nil:
+	if err != nil {
 		return store{}, err
-	case bytes.HasPrefix(content, []byte{0xfe, 0xed, 0xfe, 0xed}):
+	}
+	return decodeStore(content, password, keyPassword)
+}
+
+// decodeStore goes by content, not by the declared type, as Java does: keytool writes PKCS12
+// even to a file named .jks. A nil keyPassword asks for the certificates alone.
+func decodeStore(content []byte, password string, keyPassword *string) (store, error) {
+	switch {
+	case bytes.HasPrefix(content, jksMagic):
 		return decodeJKS(content, password, keyPassword)
+	case bytes.HasPrefix(content, jceksMagic):
+		return store{}, errors.New("a JCEKS store is not supported: convert it with keytool -importkeystore -deststoretype PKCS12")
 	case pemMarker.Match(content):
 		return decodePEM(content, keyPassword)
 	case bytes.HasPrefix(content, []byte{0x30}): // an ASN.1 sequence
-		return decodePKCS12(content, password)
+		return decodePKCS12(content, password, keyPassword)
 	}
 	return store{}, errors.New("not a JKS, PKCS12 or PEM store")
 }
 
-func decodeJKS(content []byte, password string, keyPassword *string) (store, error) {
-	jks := keystore.New(keystore.WithOrderedAliases(), keystore.WithCaseExactAliases())
-	// The library checks the digest last, and has no sentinel for it. Java skips that check when there is no password.
-	switch err := jks.Load(bytes.NewReader(content), []byte(password)); {
-	case err == nil:
-	case err.Error() != "got invalid digest":
-		return store{}, fmt.Errorf("damaged JKS store: %w", err)
-	case password != "":
-		return store{}, errStorePassword
-	}
-
-	var s store
-	for _, alias := range jks.Aliases() {
-		var certs []keystore.Certificate
-		if trusted, err := jks.GetTrustedCertificateEntry(alias); err == nil {
-			certs = append(certs, trusted.Certificate)
-		} else if certs, err = jks.GetPrivateKeyEntryCertificateChain(alias); err != nil {
-			return store{}, err
-		}
-		for _, cert := range certs {
-			if err := s.addCertificate(cert.Content); err != nil {
-				return store{}, fmt.Errorf("entry %s: %w", alias, err)
-			}
-		}
-		if keyPassword == nil || !jks.IsPrivateKeyEntry(alias) {
-			continue
-		}
-		entry, err := jks.GetPrivateKeyEntry(alias, []byte(cmp.Or(*keyPassword, password)))
-		if err != nil {
-			return store{}, fmt.Errorf("entry %s: %w", alias, errKeyPassword)
-		}
-		key, err := x509.ParsePKCS8PrivateKey(entry.PrivateKey)
-		if err != nil {
-			return store{}, fmt.Errorf("entry %s: %w", alias, err)
-		}
-		s.keys = append(s.keys, key)
-	}
-	return s, nil
-}
-
-func decodePKCS12(content []byte, password string) (store, error) {
-	// The library has one call for a store with a key, and another for one without.
-	key, first, rest, keyErr := pkcs12.DecodeChain(content, password)
-	if keyErr == nil {
-		return store{certs: append(rest, first), keys: []crypto.PrivateKey{key}}, nil
-	}
-	if errors.Is(keyErr, pkcs12.ErrIncorrectPassword) {
-		return store{}, errStorePassword
-	}
-	certs, err := pkcs12.DecodeTrustStore(content, password)
-	if err != nil {
-		return store{}, fmt.Errorf("expected a PKCS12 store with one key, or a trust store made by keytool: %w", keyErr)
-	}
-	return store{certs: certs}, nil
-}
-
-func (s *store) addCertificate(der []byte) error {
-	cert, err := x509.ParseCertificate(der)
-	if err == nil {
+// addCertificate passes over one that Go cannot parse, because Java's own roots have included such.
+func (s *store) addCertificate(der []byte) {
+	if cert, err := x509.ParseCertificate(der); err != nil {
+		s.skipped = append(s.skipped, err)
+	} else {
 		s.certs = append(s.certs, cert)
 	}
-	return err
+}
+
+// withSkipped adds to a message the certificates that might have made the difference.
+func (s store) withSkipped(message string) string {
+	if len(s.skipped) == 0 {
+		return message
+	}
+	return fmt.Sprintf("%s (%d that Go cannot parse left out: %v)", message, len(s.skipped), s.skipped[0])
 }
 
 // identities pairs each key with its certificate and that certificate's issuers, which a store may hold in any order.
@@ -118,7 +75,7 @@ func (s store) identities() ([]tls.Certificate, error) {
 		unused := slices.Clone(s.certs)
 		next := slices.IndexFunc(unused, func(cert *x509.Certificate) bool { return public.Equal(cert.PublicKey) })
 		if next < 0 {
-			return nil, errors.New("no certificate matches the private key")
+			return nil, errors.New(s.withSkipped("no certificate matches the private key"))
 		}
 		identity := tls.Certificate{PrivateKey: key, Leaf: unused[next]}
 		for next >= 0 {

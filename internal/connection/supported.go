@@ -7,7 +7,10 @@ import (
 )
 
 const (
+	loginHandlerKey = "sasl.login.callback.handler.class"
+
 	kafkaOAuth    = "org.apache.kafka.common.security.oauthbearer."
+	kafkaSSL      = "org.apache.kafka.common.security.ssl."
 	mskIAM        = "software.amazon.msk.auth.iam."
 	mskIAMHandler = mskIAM + "IAMOAuthBearerLoginCallbackHandler"
 )
@@ -27,16 +30,16 @@ var supportedKeys = map[string][]string{
 	"ssl.keystore.type":                     {"JKS", "PKCS12", "PEM"},
 	"ssl.key.password":                      nil,
 	"ssl.endpoint.identification.algorithm": {"https"},
-	"ssl.protocol":                          {"TLS", "SSL", "TLSv1.2", "TLSv1.3"},
+	"ssl.protocol":                          {"TLS", "SSL", "Default", "TLSv1.2", "TLSv1.3"},
 	"ssl.enabled.protocols":                 nil,
 	"ssl.cipher.suites":                     nil,
-	"ssl.keymanager.algorithm":              {"SunX509", "PKIX"},
-	"ssl.trustmanager.algorithm":            {"SunX509", "PKIX"},
+	"ssl.engine.factory.class":              {kafkaSSL + "DefaultSslEngineFactory", kafkaSSL + "CommonNameLoggingSslEngineFactory"},
 
 	"sasl.mechanism":   nil,
 	"sasl.jaas.config": nil,
-	"sasl.login.callback.handler.class": {
-		kafkaOAuth + "OAuthBearerLoginCallbackHandler", kafkaOAuth + "secured.OAuthBearerLoginCallbackHandler", mskIAMHandler,
+	serviceNameKey:     nil,
+	loginHandlerKey: {
+		kafkaOAuth + "OAuthBearerLoginCallbackHandler", kafkaOAuth + "secured.OAuthBearerLoginCallbackHandler", mskIAMHandler, strimziHandler,
 	},
 	"sasl.client.callback.handler.class": {mskIAM + "IAMClientCallbackHandler", mskIAMHandler},
 	"sasl.oauthbearer.jwt.retriever.class": {
@@ -49,19 +52,21 @@ var supportedKeys = map[string][]string{
 	"sasl.oauthbearer.header.urlencode":                 {"true", "false"},
 }
 
-// harmlessPrefixes begin the settings that only tune Java's timing, or that only a broker or Kerberos reads.
+// harmlessPrefixes begin the settings that only tune the JVM's TLS or timing, or that only a broker reads.
 var harmlessPrefixes = []string{
+	"ssl.provider", "ssl.secure.random.implementation", "ssl.keymanager.algorithm", "ssl.trustmanager.algorithm", "security.providers",
+	"ssl.principal.mapping.rules", "ssl.allow.dn.changes", "ssl.allow.san.changes", "sasl.server.", "sasl.mechanism.controller.protocol",
 	"sasl.login.refresh.", "sasl.login.retry.", "sasl.login.connect.timeout.ms", "sasl.login.read.timeout.ms",
 	"sasl.oauthbearer.jwks.", "sasl.oauthbearer.expected.", "sasl.oauthbearer.clock.skew.seconds",
-	"sasl.oauthbearer.scope.claim.name", "sasl.oauthbearer.sub.claim.name", "sasl.kerberos.",
+	"sasl.oauthbearer.scope.claim.name", "sasl.oauthbearer.sub.claim.name",
+	"sasl.kerberos.kinit.cmd", "sasl.kerberos.ticket.renew.", "sasl.kerberos.min.time.before.relogin", "sasl.kerberos.principal.to.local.rules",
 	"sasl.enabled.mechanisms", "sasl.mechanism.inter.broker.protocol", "security.inter.broker.protocol", "ssl.client.auth",
 }
 
 // refuseUnsupported names the first security setting that applies to proto and cannot be honoured.
 func refuseUnsupported(props properties, proto protocol) error {
 	for _, key := range props.setKeys() {
-		family, _, _ := strings.Cut(strings.ToLower(key), ".")
-		applies := family == "security" || family == "ssl" && proto.tls || family == "sasl" && proto.sasl
+		applies := proto.reads(key) || strings.HasPrefix(strings.ToLower(key), "security.")
 		if !applies || slices.ContainsFunc(harmlessPrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) }) {
 			continue
 		}
@@ -71,11 +76,6 @@ func refuseUnsupported(props properties, proto protocol) error {
 		}
 		if allowed != nil && !slices.ContainsFunc(allowed, func(value string) bool { return strings.EqualFold(value, props[key]) }) {
 			return fmt.Errorf("%s=%s is not supported: use %s", key, firstWord(props[key]), strings.Join(allowed, " or "))
-		}
-		for _, provider := range splitList(props["config.providers"]) {
-			if strings.Contains(props[key], "${"+provider+":") {
-				return fmt.Errorf("%s takes a value from config.providers, which is not supported: write the value in, or use a flag", key)
-			}
 		}
 	}
 	return nil

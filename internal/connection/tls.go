@@ -9,10 +9,10 @@ import (
 	"strings"
 )
 
-func newTLSConfig(flags tlsFlags, props properties, fs files) (*tls.Config, error) {
+func newTLSConfig(flags tlsFlags, props properties, fs files, warn func(string)) (*tls.Config, error) {
 	config := &tls.Config{ServerName: flags.serverName, InsecureSkipVerify: flags.skipVerify}
 	var err error
-	if config.RootCAs, err = trustedRoots(flags, props, fs); err != nil {
+	if config.RootCAs, err = trustedRoots(flags, props, fs, warn); err != nil {
 		return nil, err
 	}
 	if config.Certificates, err = clientCertificates(flags, props, fs); err != nil {
@@ -29,7 +29,7 @@ func newTLSConfig(flags tlsFlags, props properties, fs files) (*tls.Config, erro
 }
 
 // trustedRoots returns nil to trust the system's.
-func trustedRoots(flags tlsFlags, props properties, fs files) (*x509.CertPool, error) {
+func trustedRoots(flags tlsFlags, props properties, fs files, warn func(string)) (*x509.CertPool, error) {
 	var (
 		source  string
 		trusted store
@@ -51,10 +51,13 @@ func trustedRoots(flags tlsFlags, props properties, fs files) (*x509.CertPool, e
 		return nil, nil
 	}
 	if err == nil && len(trusted.certs) == 0 {
-		err = errors.New("no certificate found")
+		err = errors.New(trusted.withSkipped("no certificate found"))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", source, err)
+	}
+	if len(trusted.skipped) > 0 {
+		warn(trusted.withSkipped(source + ": not all its certificates are trusted"))
 	}
 	return certPool(trusted.certs), nil
 }

@@ -27,30 +27,30 @@ type tokenClient struct {
 	held   lease[string]
 }
 
-func (l login) newTokenClient(endpoint *url.URL) (*tokenClient, error) {
-	id, secret, err := l.credentials(oauthName,
-		"clientId", cmp.Or(l.props["sasl.oauthbearer.client.credentials.client.id"], l.options["clientId"]),
-		"clientSecret", cmp.Or(l.props["sasl.oauthbearer.client.credentials.client.secret"], l.options["clientSecret"]))
-	if err != nil {
+func (l login) newTokenClient(endpoint *url.URL, settings oauthSettings) (*tokenClient, error) {
+	config := &clientcredentials.Config{
+		TokenURL: endpoint.String(), EndpointParams: settings.form,
+		Scopes: strings.Fields(cmp.Or(l.flags.scope, strings.ReplaceAll(l.flags.scopeList, ",", " "), settings.scope)),
+	}
+	var err error
+	if settings.secretOptional && settings.secret == "" {
+		config.ClientID, config.AuthStyle = settings.id, oauth2.AuthStyleInParams
+	} else if config.ClientID, config.ClientSecret, err = l.credentials(oauthName, settings.idOption, settings.id, settings.secretOption, settings.secret); err != nil {
 		return nil, err
 	}
-	// As in Kafka, the endpoint's TLS settings are JAAS options, apart from the brokers'.
-	if err := refuseUnsupported(l.options, protocol{tls: true}); err != nil {
+	if err := refuseUnsupported(settings.tls, protocol{tls: true}); err != nil {
 		return nil, fmt.Errorf("sasl.jaas.config: %w", err)
 	}
-	tlsConfig, err := newTLSConfig(tlsFlags{}, l.options, l.files)
+	tlsConfig, err := newTLSConfig(tlsFlags{}, settings.tls, l.files, l.warn)
 	if err != nil {
 		return nil, fmt.Errorf("sasl.jaas.config: %w", err)
 	}
 	var transport http.RoundTripper = &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: tlsConfig, DisableKeepAlives: true}
-	if l.props["sasl.oauthbearer.token.endpoint.url"] != "" && !strings.EqualFold(l.props["sasl.oauthbearer.header.urlencode"], "true") {
-		transport = unescapedBasicAuth{transport, id, secret}
+	if settings.rawHeader {
+		transport = unescapedBasicAuth{transport, config.ClientID, config.ClientSecret}
 	}
 	return &tokenClient{
-		config: &clientcredentials.Config{
-			TokenURL: endpoint.String(), ClientID: id, ClientSecret: secret,
-			Scopes: strings.Fields(cmp.Or(l.flags.scope, strings.ReplaceAll(l.flags.scopeList, ",", " "), l.props["sasl.oauthbearer.scope"], l.options["scope"])),
-		},
+		config: config,
 		http: &http.Client{
 			Transport: transport,
 			// A redirect could take the secret to another host.

@@ -30,6 +30,9 @@ func (f *Flags) warnOfUnused(props properties, proto protocol) {
 	f.warnIf(!proto.sasl && f.sasl != saslFlags{}, "the other --sasl flags are ignored, because --sasl.enabled is false")
 	f.warnIf(!f.handshake, "--sasl.handshake is ignored: every SASL login begins with the handshake")
 	f.warnIf(f.disableFAST, "--sasl.disable-PA-FX-FAST is ignored: the exporter never asks a KDC for FAST")
+	if key := props.undeclaredPlaceholder(); key != "" {
+		f.warn(key + " seems to hold a placeholder, which is taken as it stands, because config.providers does not list its provider")
+	}
 	if mechanism, err := chooseMechanism(f.sasl, props); proto.sasl && err == nil {
 		for _, flag := range f.sasl.foreignTo(mechanism) {
 			f.warn(flag.name + " is ignored, because the mechanism is " + mechanism)

@@ -1,0 +1,87 @@
+package connection
+
+import (
+	"crypto/x509"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"software.sslmate.com/src/go-pkcs12"
+)
+
+// TestStoresFromAnotherWriter reads what go-pkcs12 writes, under each of its schemes and with seeded passwords.
+func TestStoresFromAnotherWriter(t *testing.T) {
+	ca := issue("ca", nil)
+	client := issue("client", ca)
+	random, letters := rand.New(rand.NewPCG(1, 1)), []rune("aZ9 $é€ключ")
+	for name, encoder := range map[string]*pkcs12.Encoder{
+		"RC2": pkcs12.LegacyRC2, "3DES": pkcs12.LegacyDES, "AES": pkcs12.Modern2023, "PBMAC1": pkcs12.Modern2026,
+	} {
+		for length := range 70 {
+			var password string
+			for range length {
+				password += string(letters[random.IntN(len(letters))])
+			}
+			content := must(encoder.WithIterations(1+length).Encode(client.key, client.cert, []*x509.Certificate{ca.cert}, password))
+			read, err := decodePKCS12(content, password, new(""))
+			require.NoError(t, err, "%s, %q", name, password)
+			require.Equal(t, []*x509.Certificate{client.cert, ca.cert}, read.certs)
+			require.True(t, client.key.Equal(read.keys[0]))
+
+			_, err = decodePKCS12(content, password+"x", new(""))
+			require.ErrorIs(t, err, errStorePassword)
+			if _, err = decodePKCS12(content, "", nil); password != "" {
+				require.ErrorIs(t, err, errStorePassword)
+			}
+		}
+	}
+}
+
+func TestDamagedStoresAreRefusedOrReadRight(t *testing.T) {
+	ca := issue("ca", nil)
+	client := issue("client", ca)
+	random := rand.New(rand.NewPCG(2, 2))
+	for _, whole := range [][]byte{
+		jks(t, secret, secret, ca, client),
+		must(pkcs12.LegacyRC2.WithIterations(1).Encode(client.key, client.cert, nil, secret)),
+		must(pkcs12.Modern2026.WithIterations(1).Encode(client.key, client.cert, nil, secret)),
+	} {
+		for i := range whole {
+			_, err := decodeStore(whole[:i], secret, new(""))
+			require.Error(t, err, "cut at %d", i)
+
+			damaged := slices.Clone(whole)
+			damaged[i] ^= 1 << random.IntN(8)
+			if read, err := decodeStore(damaged, secret, new("")); err == nil {
+				require.True(t, client.key.Equal(read.keys[0]), "byte %d", i)
+			}
+			// With no password no digest is checked, so the damage reaches the parsers.
+			require.NotPanics(t, func() { _, _ = decodeStore(damaged, "", new(secret)) })
+		}
+	}
+}
+
+func TestTrustStoresThatJavaTakes(t *testing.T) {
+	ca := issue("ca", nil)
+	server := startTLSServer(t, ca)
+	odd := &identity{cert: &x509.Certificate{Raw: ca.cert.RawTBSCertificate}}
+	for name, c := range map[string]struct {
+		content []byte
+		warns   bool
+	}{
+		"no password":           {content: must(pkcs12.Passwordless.EncodeTrustStore([]*x509.Certificate{ca.cert}, ""))},
+		"an odd root in PKCS12": {must(pkcs12.Modern.EncodeTrustStore([]*x509.Certificate{odd.cert, ca.cert}, "changeit")), true},
+		"an odd root in JKS":    {jks(t, "changeit", "changeit", odd, ca), true},
+		"an odd root in PEM":    {[]byte(odd.certPEM() + ca.certPEM()), true},
+	} {
+		settings, logged, err := load(t, sslConfig(t, "ssl.truststore.location="+file(t, c.content), "ssl.truststore.password=changeit",
+			"ssl.provider=Conscrypt", "ssl.secure.random.implementation=SHA1PRNG", "ssl.trustmanager.algorithm=IbmX509", "security.providers=x"))
+		require.NoError(t, err, name)
+		server.requireClient(t, "", settings)
+		require.Equal(t, c.warns, strings.Contains(logged.String(), "1 that Go cannot parse"), name)
+	}
+	requireRefused(t, "no certificate found (1 that Go cannot parse", "--tls.ca-file="+file(t, odd.certPEM()))
+	requireRefused(t, "JCEKS store is not supported", sslConfig(t, "ssl.truststore.location="+file(t, jceksMagic)))
+}
