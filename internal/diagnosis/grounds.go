@@ -32,7 +32,7 @@ func grounds(snap *snapshot.Snapshot) ([]GroundStatus, []snapshot.Problem) {
 	case access.ProducersHidden:
 		return closed(snapshot.Denied, "producers are hidden: grant Read on topics")
 	case access.StateLogHidden && len(snap.Coordinators.StateLog) == 0:
-		return closed(snapshot.Denied, snapshot.StateTopic+" is hidden: grant Describe on it")
+		return closed(snapshot.Denied, snapshot.StateLogHidden)
 	case len(snap.Coordinators.StateLog) == 0:
 		return closed(snapshot.Unsupported, "there is no "+snapshot.StateTopic+", which Kafka creates for the first transactional id")
 	case access.NoAuthorizer:

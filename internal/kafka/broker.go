@@ -123,10 +123,12 @@ func (b *Broker) Request(ctx context.Context, req kmsg.Request) (kmsg.Response, 
 		time.Sleep(wait)
 	}
 	reply, err := b.transport.RoundTrip(ctx, b.target, &exchange{broker: b, req: req})
-	if closedByPeer(err) {
-		// Brokers close connections that are idle or whose SASL session has expired.
-		b.Close()
-		reply, err = b.transport.RoundTrip(ctx, b.target, &exchange{broker: b, req: req})
+	// Brokers close connections that are idle or whose SASL session has expired. The new one may then have a stale ticket.
+	for _, curable := range []func(error) bool{closedByPeer, b.refusedStaleLogin} {
+		if curable(err) {
+			b.Close()
+			reply, err = b.transport.RoundTrip(ctx, b.target, &exchange{broker: b, req: req})
+		}
 	}
 	if err != nil {
 		return nil, b.explain(err)
@@ -135,4 +137,11 @@ func (b *Broker) Request(ctx context.Context, req kmsg.Request) (kmsg.Response, 
 		return resp, nil
 	}
 	return nil, fmt.Errorf("%s is %w", kmsg.NameForKey(req.Key()), ErrUnsupported)
+}
+
+// refusedStaleLogin reports whether a refused login is worth another try, because the mechanism had kept something and has now dropped it.
+func (b *Broker) refusedStaleLogin(err error) bool {
+	_, refused := errors.AsType[loginRefusal](err)
+	caching, caches := b.security.SASL.(interface{ DropTickets() bool })
+	return refused && caches && caching.DropTickets()
 }

@@ -38,6 +38,8 @@ func (b *Broker) explain(err error) error {
 		wrongHost x509.HostnameError
 		invalid   x509.CertificateInvalidError
 		notTLS    tls.RecordHeaderError
+		refusal   loginRefusal
+		offered   otherMechanisms
 		dns       *net.DNSError
 		op        *net.OpError
 	)
@@ -49,16 +51,19 @@ func (b *Broker) explain(err error) error {
 		return ErrNoAnswer
 	case errors.As(err, &unknownCA):
 		return errors.New("the broker's certificate is signed by an unknown CA: set --tls.ca-file, or a truststore in the properties file")
+	case errors.As(err, &wrongHost) && len(wrongHost.Certificate.DNSNames)+len(wrongHost.Certificate.IPAddresses) == 0:
+		return errors.New("the broker's certificate has no subject alternative name (SAN), and unlike Java, Go does not fall back on the common name: " +
+			"reissue it with one, or leave ssl.endpoint.identification.algorithm empty in the properties file to verify only the chain")
 	case errors.As(err, &wrongHost):
 		return fmt.Errorf("%w: connect by a name on the certificate, or set --tls.server-name", wrongHost)
 	case errors.As(err, &invalid) && invalid.Reason == x509.Expired:
 		return errors.New("the broker's certificate has expired or is not yet valid")
 	case errors.As(err, &notTLS):
 		return errors.New("the port does not speak TLS: turn TLS off, or use the broker's TLS listener")
-	case b.security.SASL != nil && errors.Is(err, kafkago.SASLAuthenticationFailed):
-		return fmt.Errorf("SASL %s authentication failed: wrong username, password or token", b.security.SASL.Name())
-	case b.security.SASL != nil && errors.Is(err, kafkago.UnsupportedSASLMechanism):
-		return fmt.Errorf("the listener does not offer SASL %s", b.security.SASL.Name())
+	case errors.As(err, &refusal):
+		return fmt.Errorf("SASL %s authentication failed: %w", b.security.SASL.Name(), refusal)
+	case errors.As(err, &offered):
+		return fmt.Errorf("the listener does not offer SASL %s, %w", b.security.SASL.Name(), offered)
 	case errors.Is(err, kafkago.IllegalSASLState):
 		return errors.New("the listener does not use SASL: turn SASL off, or use the broker's SASL listener")
 	case errors.As(err, &dns):

@@ -3,12 +3,16 @@ package kafka
 import (
 	"fmt"
 	"net"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // maxSetupReplyBytes bounds the replies to kafka-go's own requests: versions, SASL and the broker list.
 const maxSetupReplyBytes = 1 << 20
+
+// loginTimeout bounds each step of a login, which kafka-go would wait for without end.
+const loginTimeout = 30 * time.Second
 
 // guard sits under kafka-go on every connection. It holds all requests to the allow-list,
 // and vets the replies that kafka-go decodes, because its decoder allocates whatever
@@ -18,9 +22,11 @@ type guard struct {
 	observe   func(kmsg.Response) // is shown each vetted reply
 	meter     *Meter
 	request   requestHeader
-	unwritten int    // bytes left of the request being written
-	unvetted  bool   // the next reply is for kafka-go
-	vetted    []byte // what it has yet to read of that reply
+	unwritten int      // bytes left of the request being written
+	unvetted  bool     // the next reply is for kafka-go
+	vetted    []byte   // what it has yet to read of that reply
+	failed    error    // kafka-go reads again after an error, and would wait for a reply that is not coming
+	logins    [][]byte // the SASL requests sent, until the login is over
 }
 
 func (g *guard) Write(p []byte) (int, error) {
@@ -34,6 +40,14 @@ func (g *guard) Write(p []byte) (int, error) {
 		g.unwritten = 4 + g.request.size
 		g.meter.sent(key, g.unwritten)
 		g.unvetted = g.request.correlationID&ownBit == 0
+		if key == kmsg.SASLAuthenticate {
+			g.logins = append(g.logins, nil)
+		} else {
+			g.logins = nil
+		}
+	}
+	if last := len(g.logins) - 1; last >= 0 {
+		g.logins[last] = append(g.logins[last], p...)
 	}
 	n, err := g.Conn.Write(p)
 	g.unwritten -= n
@@ -43,17 +57,11 @@ func (g *guard) Write(p []byte) (int, error) {
 func (g *guard) Read(p []byte) (n int, err error) {
 	defer func() { g.meter.received(g.request.key, n) }()
 	if g.unvetted {
-		frame, err := readFrame(g.Conn, nil, g.request.correlationID, maxSetupReplyBytes)
-		if err != nil {
-			return 0, err
-		}
-		resp := g.request.key.Response()
-		resp.SetVersion(g.request.version)
-		if err := decode(resp, frame); err != nil {
-			return 0, err
-		}
-		g.observe(resp)
-		g.vetted, g.unvetted = frame, false
+		g.vetted, g.failed = g.vet()
+		g.unvetted = false
+	}
+	if g.failed != nil {
+		return 0, g.failed
 	}
 	if len(g.vetted) == 0 {
 		return g.Conn.Read(p)
@@ -61,4 +69,29 @@ func (g *guard) Read(p []byte) (n int, err error) {
 	n = copy(p, g.vetted)
 	g.vetted = g.vetted[n:]
 	return n, nil
+}
+
+func (g *guard) vet() ([]byte, error) {
+	if g.request.key == kmsg.SASLHandshake || g.request.key == kmsg.SASLAuthenticate {
+		// A failure to set a deadline shows in the read.
+		_ = g.SetReadDeadline(time.Now().Add(loginTimeout))
+		defer func() { _ = g.SetReadDeadline(time.Time{}) }()
+	}
+	frame, err := readFrame(g.Conn, nil, g.request.correlationID, maxSetupReplyBytes)
+	if g.logins != nil && closedByPeer(err) {
+		return nil, errClosedAtLogin
+	}
+	if err != nil {
+		return nil, err
+	}
+	resp := g.request.key.Response()
+	resp.SetVersion(g.request.version)
+	if err := decode(resp, frame); err != nil {
+		return nil, err
+	}
+	if err := refusalIn(resp, g.logins); err != nil {
+		return nil, err
+	}
+	g.observe(resp)
+	return frame, nil
 }

@@ -80,6 +80,9 @@ func problem(collector snapshot.Collector, broker int32, err error) snapshot.Pro
 		if since, ok := firstRelease[collector]; ok {
 			p.Detail += ": it needs Kafka " + since + " or later"
 		}
+	case collector == snapshot.CollectHangProof && errors.Is(err, kerr.TopicAuthorizationFailed):
+		// The proof's other topics are those whose producers have just been read.
+		p.Reason, p.Broker, p.Detail = snapshot.Denied, snapshot.NoBroker, snapshot.StateLogHidden
 	case errors.As(err, &refusal) && missingACL(collector, refusal) != "":
 		p.Reason, p.Broker = snapshot.Denied, snapshot.NoBroker // ACLs are the cluster's.
 		p.Detail = fmt.Sprintf("%s: grant %s", refusal.Message, missingACL(collector, refusal))
