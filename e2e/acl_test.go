@@ -72,7 +72,7 @@ func TestACLs(t *testing.T) {
 	// These would cover an id that the exporter makes up under its own name.
 	prefixes := []string{"kafka_txn_exporter", "kafka"}
 	cluster := kafkatest.Start(t, kafkatest.WithAuthorizer(append(prefixes,
-		"full", "describe", "noids", "team", "denied", "nothing", "revoked", "throttled", "operator")...))
+		"full", "describe", "noids", "team", "denied", "nothing", "revoked", "throttled", "operator", "nolog")...))
 	cluster.CreateStateLog()
 	// They come first, while no other ACL on ids gives away that some are hidden. The producer is a super user.
 	for _, prefix := range prefixes {
@@ -105,6 +105,7 @@ func TestACLs(t *testing.T) {
 			_, pages := s.liveButHidden("denied", 5*time.Minute)
 			requireGrounds(s, pages[0], disowned)
 		},
+		"one team's topics": teamTopicsOnly,
 		"a throttled user":  throttledUser,
 		"the tool's rights": toolRights,
 		"no grant at all": func(s scene) {
@@ -149,6 +150,22 @@ func fullSet(s scene) {
 	output, passed := s.check("full")
 	require.True(s, passed, output)
 	require.NotContains(s, output, "NO")
+}
+
+// teamTopicsOnly is a grant on the topics of one team, which leaves out Kafka's own.
+func teamTopicsOnly(s scene) {
+	s.grant(allow("nolog", kadm.OpDescribe).Clusters().Groups("*").TransactionalIDs("*"))
+	s.grant(allow("nolog", kadm.OpRead).Topics(s.topic))
+	s.Topic(s.topic, 1)
+	s.Hang(s.topic, 0)
+	exporter := exportertest.Start(s, s.as("nolog")...)
+	staysUnknown(s, exporter)
+	output, _ := s.check("nolog")
+	for _, said := range []string{output, exporter.Output()} {
+		require.Contains(s, said, "__transaction_state is hidden: grant Describe on it")
+		require.NotContains(s, said, "grant Describe on topics")
+		require.NotContains(s, said, "there is no __transaction_state")
+	}
 }
 
 func describeOnly(s scene) {

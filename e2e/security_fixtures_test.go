@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -42,23 +43,30 @@ const (
 	sessionLimit = time.Second
 )
 
-// securedKafka is one broker with these listeners: TLS, MTLS, SASL (over TLS), and
-// BRIEF (SASL over mutual TLS, with short sessions). It holds one open transaction.
+// securedKafka is one broker with these listeners: TLS, NOSAN (its certificate has only a common name), MTLS,
+// SASL (over TLS), and BRIEF (SASL over mutual TLS, with short sessions). It holds one open transaction.
 type securedKafka struct {
 	*kafkatest.Cluster
 	stores keytoolStores
 	idp    *identityProvider
+
+	kdc          *kafkatest.KDC
+	brokerKeytab string
 }
 
 func startSecuredKafka(t *testing.T) *securedKafka {
 	k := &securedKafka{stores: makeKeytoolStores(t), idp: startIdentityProvider(t)}
+	k.startRealm(t)
 	properties := map[string]string{
 		"ssl.keystore.location": k.stores.path("broker.p12"), "ssl.keystore.password": storePassword,
-		"ssl.truststore.location": k.stores.path("trust.jks"), "ssl.truststore.password": storePassword,
+		"listener.name.nosan.ssl.keystore.location": k.stores.path("client.p12"),
+		"ssl.truststore.location":                   k.stores.path("trust.jks"), "ssl.truststore.password": storePassword,
 		"listener.name.mtls.ssl.client.auth":            "required",
 		"listener.name.brief.ssl.client.auth":           "required",
 		"listener.name.brief.connections.max.reauth.ms": fmt.Sprint(sessionLimit.Milliseconds()),
-		"sasl.enabled.mechanisms":                       "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,OAUTHBEARER",
+		"sasl.enabled.mechanisms":                       "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,OAUTHBEARER,GSSAPI",
+		"sasl.kerberos.service.name":                    "kafka",
+		"sasl.kerberos.principal.to.local.rules":        "RULE:[1:$1],DEFAULT",
 		"sasl.oauthbearer.jwks.endpoint.url":            k.idp.keysURL(),
 		"sasl.oauthbearer.expected.audience":            "kafka",
 		"sasl.oauthbearer.expected.issuer":              "test",
@@ -66,15 +74,17 @@ func startSecuredKafka(t *testing.T) *securedKafka {
 	}
 	for _, prefix := range []string{"listener.name.sasl.", "listener.name.brief."} {
 		properties[prefix+"plain.sasl.jaas.config"] = securityClasses + `plain.PlainLoginModule required user_exporter="` + loginPassword + `";`
+		properties[prefix+"gssapi.sasl.jaas.config"] = kerberosModule + withKeytab(k.brokerKeytab, brokerPrincipal) + " isInitiator=false;"
 		properties[prefix+"scram-sha-256.sasl.jaas.config"] = securityClasses + "scram.ScramLoginModule required;"
 		properties[prefix+"scram-sha-512.sasl.jaas.config"] = securityClasses + "scram.ScramLoginModule required;"
 		properties[prefix+"oauthbearer.sasl.jaas.config"] = securityClasses + "oauthbearer.OAuthBearerLoginModule required;"
 		properties[prefix+"oauthbearer.sasl.server.callback.handler.class"] = securityClasses + "oauthbearer.OAuthBearerValidatorCallbackHandler"
 	}
 	k.Cluster = kafkatest.Start(t, kafkatest.Options{
-		Listeners:  map[string]string{"TLS": "SSL", "MTLS": "SSL", "SASL": "SASL_SSL", "BRIEF": "SASL_SSL"},
+		Listeners:  map[string]string{"TLS": "SSL", "NOSAN": "SSL", "MTLS": "SSL", "SASL": "SASL_SSL", "BRIEF": "SASL_SSL"},
 		Properties: properties,
-		JVMFlags:   []string{allowOAuthURL(k.idp.keysURL())},
+		JVMFlags:   k.jvmFlags(),
+		Plugins:    []string{kafkatest.StrimziOAuth(t)},
 	})
 	k.setSCRAMPassword(t, "exporter", kadm.ScramSha256, scramPassword)
 	k.setSCRAMPassword(t, "exporter", kadm.ScramSha512, scramPassword)
@@ -83,8 +93,12 @@ func startSecuredKafka(t *testing.T) *securedKafka {
 	return k
 }
 
-func allowOAuthURL(url string) string {
-	return "-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls=" + url
+// jvmFlags are for the broker, and for Kafka's tool.
+func (k *securedKafka) jvmFlags() []string {
+	return []string{
+		"-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls=" + k.idp.keysURL() + "," + k.idp.tokenURL(time.Hour),
+		"-Djava.security.krb5.conf=" + k.kdc.Config,
+	}
 }
 
 func (k *securedKafka) addr(listener string) string { return k.Nodes[0].Listeners[listener] }
@@ -101,22 +115,25 @@ type keytoolStores string
 
 func (s keytoolStores) path(name string) string { return filepath.Join(string(s), name) }
 
+func (s keytoolStores) keytool(t *testing.T, args string) {
+	if !strings.Contains(args, "-deststorepass") {
+		args += " -storepass " + storePassword
+	}
+	cmd := exec.Command("keytool", strings.Fields(args+" -noprompt -J-XX:TieredStopAtLevel=1")...)
+	cmd.Dir, cmd.Env = string(s), append(os.Environ(), "LC_ALL=C.UTF-8")
+	out, err := cmd.CombinedOutput()
+	require.NoError(t, err, "keytool %s: %s", args, out)
+}
+
 func makeKeytoolStores(t *testing.T) keytoolStores {
 	s := keytoolStores(t.TempDir())
-	keytool := func(args string) {
-		cmd := exec.Command("keytool", strings.Fields(args+" -noprompt -storepass "+storePassword+" -J-XX:TieredStopAtLevel=1")...)
-		cmd.Dir = string(s)
-		out, err := cmd.CombinedOutput()
-		require.NoError(t, err, "keytool %s: %s", args, out)
-	}
+	keytool := func(args string) { s.keytool(t, args) }
 	keytool("-genkeypair -keystore ca.p12 -alias ca -keyalg EC -dname CN=ca -ext bc:c")
 	keytool("-exportcert -keystore ca.p12 -alias ca -rfc -file ca.pem")
 	keytool("-importcert -keystore trust.jks -storetype JKS -alias ca -file ca.pem")
 	keytool("-importcert -keystore trust.p12 -alias ca -file ca.pem")
 	for name, options := range map[string]string{"broker": "-keyalg EC -ext san=ip:127.0.0.1", "client": "-keyalg RSA"} {
-		ca, err := os.ReadFile(s.path("ca.p12"))
-		require.NoError(t, err)
-		replaceFile(t, s.path(name+".p12"), string(ca))
+		replaceFile(t, s.path(name+".p12"), readFile(t, s.path("ca.p12")))
 		keytool(fmt.Sprintf("-genkeypair -keystore %[1]s.p12 -alias %[1]s -dname CN=%[1]s -signer ca %s", name, options))
 		keytool(fmt.Sprintf("-delete -keystore %s.p12 -alias ca", name))
 	}
@@ -129,9 +146,7 @@ func makeKeytoolStores(t *testing.T) keytoolStores {
 
 // issuePEM makes a client certificate with a life too short for keytool.
 func (s keytoolStores) issuePEM(t *testing.T, expiry time.Time) (certPEM, keyPEM string) {
-	stored, err := os.ReadFile(s.path("ca.p12"))
-	require.NoError(t, err)
-	caKey, ca, err := pkcs12.Decode(stored, storePassword)
+	caKey, ca, err := pkcs12.Decode([]byte(readFile(t, s.path("ca.p12"))), storePassword)
 	require.NoError(t, err)
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	require.NoError(t, err)
@@ -163,7 +178,8 @@ func startIdentityProvider(t *testing.T) *identityProvider {
 			id, secret = r.FormValue("client_id"), r.FormValue("client_secret")
 		}
 		life, err := time.ParseDuration(r.PathValue("life"))
-		if err != nil || id != "exporter" || secret != loginPassword {
+		// Strimzi URL-encodes the header, and Kafka does not.
+		if err != nil || id != "exporter" || secret != loginPassword && secret != url.QueryEscape(loginPassword) {
 			http.Error(w, "no such client: "+id+":"+secret, http.StatusUnauthorized)
 			return
 		}
@@ -196,6 +212,12 @@ func secretFile(t *testing.T, content string) string {
 	path := filepath.Join(t.TempDir(), "secret")
 	replaceFile(t, path, content)
 	return path
+}
+
+func readFile(t *testing.T, path string) string {
+	content, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return string(content)
 }
 
 func replaceFile(t *testing.T, path, content string) {

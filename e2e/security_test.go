@@ -24,6 +24,12 @@ func TestSecuredListeners(t *testing.T) {
 	t.Run("flags", k.testFlags)
 	t.Run("rotation and short sessions", k.testRotation)
 	t.Run("errors name their cause", k.testErrors)
+	t.Run("stores", k.testStores)
+	t.Run("config providers", k.testProviders)
+	t.Run("Strimzi's handler", k.testStrimzi)
+	t.Run("Kerberos", k.testKerberos)
+	t.Run("Kerberos tickets expire", k.testTicketsExpire)
+	t.Run("Kerberos outages", k.testKerberosOutages)
 }
 
 // requireFullScrape fails unless the exporter saw everything, and showed no secret.
@@ -38,16 +44,39 @@ func requireFullScrape(t *testing.T, exporter *exportertest.Exporter) {
 	require.NotContains(t, page.Text+exporter.Output(), "hunter2")
 }
 
+func (k *securedKafka) trust(store string) string {
+	return "ssl.truststore.location=" + k.stores.path(store) + "\nssl.truststore.password=" + storePassword + "\n"
+}
+
+func (k *securedKafka) own(store string) string {
+	return "ssl.keystore.location=" + k.stores.path(store) + "\nssl.keystore.password=" + storePassword + " \n"
+}
+
+func saslLogin(mechanism, module, options string) string {
+	return "security.protocol=SASL_SSL\nsasl.mechanism=" + mechanism + "\nsasl.jaas.config=" + securityClasses + module + " required \\\n  " + options + ";\n"
+}
+
+// clientFile saves properties for a listener, as Windows does.
+func (k *securedKafka) clientFile(t *testing.T, listener, properties string) string {
+	return secretFile(t, strings.ReplaceAll("bootstrap.servers="+k.addr(listener)+"\nacks=all\n"+properties, "\n", "\r\n"))
+}
+
+// requireBothConnect gives one file to kafka-transactions.sh and to an exporter.
+func (k *securedKafka) requireBothConnect(t *testing.T, listener, properties string) *exportertest.Exporter {
+	t.Helper()
+	path := k.clientFile(t, listener, properties)
+	out, err := k.Java(append(k.jvmFlags(), "org.apache.kafka.tools.TransactionsCommand",
+		"--bootstrap-server", k.addr(listener), "--command-config", path, "list")...).CombinedOutput()
+	require.NoError(t, err, "%s", out)
+	require.Contains(t, string(out), "secured-app")
+	exporter := exportertest.Start(t, "--kafka.command-config="+path, "--log.level=debug")
+	requireFullScrape(t, exporter)
+	return exporter
+}
+
 func (k *securedKafka) testProperties(t *testing.T) {
-	trust := func(store string) string {
-		return "ssl.truststore.location=" + k.stores.path(store) + "\nssl.truststore.password=" + storePassword + "\n"
-	}
-	own := func(store string) string {
-		return "security.protocol=SSL\nssl.keystore.location=" + k.stores.path(store) + "\nssl.keystore.password=" + storePassword + " \n"
-	}
-	login := func(mechanism, module, options string) string {
-		return "security.protocol=SASL_SSL\nsasl.mechanism=" + mechanism + "\nsasl.jaas.config=" + securityClasses + module + " required \\\n  " + options + ";\n"
-	}
+	trust, login := k.trust, saslLogin
+	own := func(store string) string { return "security.protocol=SSL\n" + k.own(store) }
 	scram := `username='exporter' password='` + loginPassword + `\u00b2'`
 	tokenURL := k.idp.tokenURL(time.Hour)
 
@@ -63,15 +92,7 @@ func (k *securedKafka) testProperties(t *testing.T) {
 			"\nsasl.login.callback.handler.class=" + securityClasses + "oauthbearer.OAuthBearerLoginCallbackHandler\n" +
 			login("OAUTHBEARER", "oauthbearer.OAuthBearerLoginModule", `clientId="exporter" clientSecret="`+loginPassword+`"`)},
 	} {
-		t.Run(c.name, func(t *testing.T) {
-			addr := k.addr(c.listener)
-			path := secretFile(t, strings.ReplaceAll("bootstrap.servers="+addr+"\nacks=all\n"+c.properties, "\n", "\r\n"))
-			out, err := k.Java(allowOAuthURL(tokenURL), "org.apache.kafka.tools.TransactionsCommand",
-				"--bootstrap-server", addr, "--command-config", path, "list").CombinedOutput()
-			require.NoError(t, err, "%s", out)
-			require.Contains(t, string(out), "secured-app")
-			requireFullScrape(t, exportertest.Start(t, "--kafka.command-config="+path, "--log.level=debug"))
-		})
+		t.Run(c.name, func(t *testing.T) { k.requireBothConnect(t, c.listener, c.properties) })
 	}
 }
 
@@ -148,15 +169,21 @@ func (k *securedKafka) testErrors(t *testing.T) {
 		{"TLS to a plaintext port", "does not speak TLS", k.flags("PLAINTEXT")},
 		{"unknown CA", "unknown CA", []string{"--kafka.server=" + k.addr("TLS"), "--tls.enabled"}},
 		{"no client certificate", "client certificate", k.flags("MTLS")},
+		{"the controller's port", "a KRaft controller's port", []string{"--kafka.server=" + k.addr("CONTROLLER")}},
+		{"no SAN", "no subject alternative name", k.flags("NOSAN", "--tls.server-name=client")},
 		{"no SASL", "SASL", k.flags("SASL")},
-		{"wrong PLAIN password", "wrong username, password", login()},
-		{"wrong SCRAM password", "wrong username, password", login("--sasl.mechanism=scram-sha512")},
+		{"wrong PLAIN password", "the broker says: Authentication failed: Invalid username or password", login()},
+		{"wrong SCRAM password", "invalid credentials with SASL mechanism SCRAM-SHA-512", login("--sasl.mechanism=scram-sha512")},
 		{"wrong client secret", "answered HTTP 401", login("--sasl.mechanism=oauthbearer", "--sasl.oauthbearer-token-url="+k.idp.tokenURL(time.Hour))},
-		{"expired token", "password or token", k.flags("SASL", "--sasl.mechanism=oauthbearer",
+		{"expired token", "invalid_token", k.flags("SASL", "--sasl.mechanism=oauthbearer",
 			"--sasl.oauthbearer-token-file="+secretFile(t, k.idp.token(time.Now().Add(-time.Second))))},
 	} {
 		t.Run(c.name, func(t *testing.T) { requireCauseNamed(t, c.want, c.args...) })
 	}
+	t.Run("the advice for no SAN works", func(t *testing.T) {
+		path := k.clientFile(t, "NOSAN", "security.protocol=SSL\nssl.endpoint.identification.algorithm=\n"+k.trust("trust.jks"))
+		requireFullScrape(t, exportertest.Start(t, "--kafka.command-config="+path))
+	})
 }
 
 func TestUnreachableAdvertisedAddress(t *testing.T) {
