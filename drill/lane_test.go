@@ -33,6 +33,7 @@ type fleet struct {
 	t           *testing.T
 	servers     string
 	targetsFile string
+	probed      map[string]*exportertest.Exporter
 
 	mu        sync.Mutex
 	exporters map[string][]*exportertest.Exporter
@@ -69,6 +70,9 @@ func (f *fleet) publish() {
 		for _, exporter := range exporters {
 			groups = append(groups, map[string]any{"targets": []string{exporter.Addr}, "labels": map[string]string{"cluster": lane}})
 		}
+	}
+	for cluster, exporter := range f.probed {
+		groups = append(groups, map[string]any{"targets": []string{exporter.Addr}, "labels": map[string]string{"cluster": cluster, "__metrics_path__": "/probe"}})
 	}
 	content, err := json.Marshal(groups)
 	require.NoError(f.t, err)

@@ -18,6 +18,7 @@ import (
 	"github.com/prometheus/common/model"
 	"github.com/stretchr/testify/require"
 
+	"kafka_txn_exporter/internal/exportertest"
 	"kafka_txn_exporter/internal/kafkatest"
 	"kafka_txn_exporter/internal/proctest"
 )
@@ -34,6 +35,8 @@ const (
 
 type stackOptions struct {
 	lanes []lane
+	// probed are further lanes, each a cluster in the file of an exporter that is already running.
+	probed map[string]*exportertest.Exporter
 	// configure changes the shipped files for Prometheus.
 	configure func(config)
 	// ruler replaces Prometheus.
@@ -53,8 +56,8 @@ type stack struct {
 
 func startStack(t *testing.T, kafka *kafkatest.Stage, opts stackOptions) *stack {
 	files := copyShippedConfig(t)
-	s := &stack{receiver: startReceiver(t), fleet: &fleet{t: t, servers: kafka.Servers(), targetsFile: files.path("targets.json")}}
-	exporters := s.startLanes(opts.lanes)
+	s := &stack{receiver: startReceiver(t), fleet: &fleet{t: t, servers: kafka.Servers(), targetsFile: files.path("targets.json"), probed: opts.probed}}
+	exporters := s.startLanes(opts.lanes) + len(opts.probed)
 	files.discoverTargets(s.targetsFile)
 	if opts.configure != nil {
 		opts.configure(files)
