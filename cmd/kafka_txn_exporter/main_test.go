@@ -77,6 +77,8 @@ func TestBadInputGetsOneClearLine(t *testing.T) {
 		require.Contains(t, out, want)
 		require.Equal(t, 1, strings.Count(out, "\n")-strings.Count(out, "msg=Starting"), out)
 	}
+	out, _ := runOnce(t, "list", server, "--topic=^(?!_)")
+	require.Contains(t, out, "--topic: `(?!` is a lookahead")
 	out, err := runOnce(t, "--version")
 	require.NoError(t, err)
 	require.Contains(t, out, "kafka_txn_exporter, version")

@@ -52,6 +52,11 @@ func valuesOfKey(flag *kingpin.FlagModel, node *yaml.Node, dir string) (all []st
 		if on := false; flag.IsBoolFlag() && node.Decode(&on) == nil { // also yes, no, on and off
 			text = strconv.FormatBool(on)
 		}
+		if getter, ok := flag.Value.(kingpin.Getter); ok && node.ShortTag() == "!!float" {
+			if _, whole := getter.Get().(int); whole { // kingpin would read 1.000 as 1.
+				return nil, fmt.Errorf("%s takes a whole number, with no point in it", keyOf(flag.Name))
+			}
+		}
 		if flag.PlaceHolder == "FILE" && text != "" && !filepath.IsAbs(text) {
 			text = filepath.Join(dir, text)
 		}

@@ -26,7 +26,7 @@ var syntaxAdvice = map[string]string{
 	"unknown escape character":            "put a regex or a path with a backslash in single quotes",
 	"cannot start any token":              "indent with spaces, and quote a value that starts with a sign such as @ or %",
 	"expected alphabetic or numeric":      "quote a value that starts with * or &",
-	"did not find expected key":           "check the indentation below it, and quote a value that starts with [ or {",
+	"did not find expected key":           "check the indentation, and quote a value that starts with [ or {",
 	"did not find expected ','":           "close the bracket, and quote a value inside it that has one of [ ] { } ?",
 	"mapping values are not allowed":      "check the indentation, and that the key above ends in a colon and a space",
 	"unknown anchor":                      "quote a value that starts with *",
@@ -34,11 +34,12 @@ var syntaxAdvice = map[string]string{
 	"control characters are not allowed":  "save the file as UTF-8",
 	"could not find expected ':'":         "write key: value, with a space after the colon",
 	"found unexpected end of stream":      "close the quotes",
-	"did not find expected '-' indicator": "check the indentation below it",
+	"did not find expected '-' indicator": "check the indentation",
 }
 
 var (
-	anchorName = regexp.MustCompile(`anchor '.*' referenced`)
+	// unwanted are the parser's own line, and an anchor's name, which may be a password.
+	unwanted = regexp.MustCompile(`^yaml: (line \d+: )?| '.*' referenced`)
 	// pastedSign finds, outside comments, what comes along from a web page or a chat.
 	pastedSign = regexp.MustCompile("(?m)^[^#\n]*\u00a0|^```")
 )
@@ -55,16 +56,13 @@ func parseYAML(text []byte) (*yaml.Node, error) {
 	if several, ok := errors.AsType[*yaml.TypeError](err); ok {
 		return nil, errors.New(several.Errors[0])
 	}
-	message := anchorName.ReplaceAllString(strings.TrimPrefix(err.Error(), "yaml: "), "anchor") // The name may be a password.
-	if !strings.HasPrefix(message, "line ") {
-		// The parser gives no line for some faults. It is the first with which they appear.
-		lines := slices.Collect(bytes.Lines(text))
-		line := sort.Search(len(lines), func(count int) bool {
-			_, early := decodeYAML(slices.Concat(lines[:count]...))
-			return early != nil && early.Error() == err.Error()
-		})
-		message = fmt.Sprintf("line %d: %s", line, message)
-	}
+	// The parser gives no line, or that of the enclosing block. The fault is in the first line with which it appears.
+	lines := slices.Collect(bytes.Lines(text))
+	line := sort.Search(len(lines), func(count int) bool {
+		_, early := decodeYAML(slices.Concat(lines[:count]...))
+		return early != nil && early.Error() == err.Error()
+	})
+	message := fmt.Sprintf("line %d: %s", line, unwanted.ReplaceAllString(err.Error(), ""))
 	for words, advice := range syntaxAdvice {
 		if strings.Contains(message, words) {
 			return nil, fmt.Errorf("%s: %s", message, advice)
@@ -88,7 +86,7 @@ func decodeYAML(text []byte) (*yaml.Node, error) {
 			return nil, err
 		case isNull(document.Content[0]):
 		case !isNull(root):
-			return nil, fmt.Errorf("line %d: a second YAML document begins: put all clusters in one", document.Line)
+			return nil, errors.New("this is in a second YAML document: put all clusters in one")
 		default:
 			root = document.Content[0]
 		}
@@ -147,7 +145,7 @@ func scalar(node *yaml.Node) (string, error) {
 	case isNull(node):
 		return "", errors.New("has no value: give one or remove the key, and quote a value that starts with # or &")
 	case !strings.HasPrefix(node.ShortTag(), "!!"):
-		return "", errors.New("has a YAML tag: quote a value that starts with !")
+		return "", errors.New("has a YAML tag: a value that starts with ! needs quotes")
 	case strings.ContainsFunc(text, unicode.IsControl):
 		return "", errors.New("has a line break or a control character: put a value with a backslash in single quotes")
 	case node.Style == 0 && strings.IndexAny(text, "“”„‘’") == 0:
