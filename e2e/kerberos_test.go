@@ -55,8 +55,8 @@ func withKeytab(path, principal string) string {
 
 func withCache(path string) string { return `useTicketCache=true ticketCache="` + path + `"` }
 
-func (k *securedKafka) kerberosFlags(listener, principal string, more ...string) []string {
-	return k.flags(listener, append(more, "--sasl.mechanism=gssapi", "--sasl.username="+principal)...)
+func (k *securedKafka) kerberosFlags(principal string, more ...string) []string {
+	return k.flags("SASL", append(more, "--sasl.mechanism=gssapi", "--sasl.username="+principal)...)
 }
 
 func (k *securedKafka) testKerberos(t *testing.T) {
@@ -73,12 +73,12 @@ func (k *securedKafka) testKerberos(t *testing.T) {
 	k.kdc.Admin(t, kafkatest.Realm, "addprinc +requires_preauth -randkey modern")
 	k.kdc.Admin(t, kafkatest.Realm, "ktadd -e aes256-sha2:normal -k "+sha2+" modern")
 	for name, args := range map[string][]string{
-		"kafka_exporter's flags for a keytab": k.kerberosFlags("SASL", "exporter/monitor.test", "--sasl.enabled", "--sasl.service-name=kafka",
+		"kafka_exporter's flags for a keytab": k.kerberosFlags("exporter/monitor.test", "--sasl.enabled", "--sasl.service-name=kafka",
 			"--sasl.kerberos-config-path="+k.kdc.Config, "--sasl.realm="+kafkatest.Realm, "--sasl.kerberos-auth-type=keytabAuth",
 			"--sasl.keytab-path="+keytab, "--sasl.disable-PA-FX-FAST"),
-		"kafka_exporter's flags for a password": k.kerberosFlags("SASL", "alice", "--sasl.kerberos-auth-type=userAuth", password),
-		"a keytab alone, with a SHA-2 key":      k.kerberosFlags("SASL", "", "--sasl.keytab-path="+sha2),
-		"a user of a trusted realm":             k.kerberosFlags("SASL", "bob@"+kafkatest.OtherRealm, password),
+		"kafka_exporter's flags for a password": k.kerberosFlags("alice", "--sasl.kerberos-auth-type=userAuth", password),
+		"a keytab alone, with a SHA-2 key":      k.kerberosFlags("", "--sasl.keytab-path="+sha2),
+		"a user of a trusted realm":             k.kerberosFlags("bob@"+kafkatest.OtherRealm, password),
 	} {
 		t.Run(name, func(t *testing.T) { requireFullScrape(t, exportertest.Start(t, args...)) })
 	}
@@ -86,10 +86,10 @@ func (k *securedKafka) testKerberos(t *testing.T) {
 	stale := secretFile(t, readFile(t, keytab))
 	k.kdc.NewKeys(t, "exporter/monitor.test", keytab)
 	for want, args := range map[string][]string{
-		"the password is wrong":        k.kerberosFlags("SASL", "alice", "--sasl.password-file="+secretFile(t, "wrong-hunter2")),
-		"the keytab is out of date":    k.kerberosFlags("SASL", "", "--sasl.keytab-path="+stale),
-		"does not know this principal": k.kerberosFlags("SASL", "nobody", password),
-		"ticket for other/localhost@KAFKA.TEST: the KDC does not know this service": k.kerberosFlags("SASL", "alice", password, "--sasl.service-name=other"),
+		"the password is wrong":        k.kerberosFlags("alice", "--sasl.password-file="+secretFile(t, "wrong-hunter2")),
+		"the keytab is out of date":    k.kerberosFlags("", "--sasl.keytab-path="+stale),
+		"does not know this principal": k.kerberosFlags("nobody", password),
+		"ticket for other/localhost@KAFKA.TEST: the KDC does not know this service": k.kerberosFlags("alice", password, "--sasl.service-name=other"),
 	} {
 		t.Run(want, func(t *testing.T) { requireCauseNamed(t, want, args...) })
 	}

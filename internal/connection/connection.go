@@ -22,7 +22,9 @@ type Settings struct {
 // Load reads and checks all that the parsed flags name, without using the network.
 // No error from this package contains a secret.
 func (f *Flags) Load() (Settings, error) {
-	props, proto, err := f.readCommandConfig(files{})
+	read := files{}
+	props, proto, err := f.readCommandConfig(read)
+	f.warnOfUTF8(read[f.commandConfig])
 	if err != nil {
 		return Settings{}, err
 	}

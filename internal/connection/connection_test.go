@@ -99,6 +99,7 @@ func TestFlagsThenEnvironmentThenFile(t *testing.T) {
 func TestWarnings(t *testing.T) {
 	for want, args := range map[string][]string{
 		"shows in the process list":            {"--tls.enabled", "--sasl.username=u", "--sasl.password=" + secret},
+		"line 2, has UTF-8 text":               {configFlag(t, "\ufeff# é", "client.id=é", "a=é")},
 		"accepts any server":                   {"--tls.insecure-skip-tls-verify"},
 		"unencrypted":                          {"--sasl.username=u", "--sasl.password-file=" + file(t, secret)},
 		"because TLS is off":                   {configFlag(t, "security.protocol=PLAINTEXT", "ssl.truststore.location=t")},

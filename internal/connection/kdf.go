@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"crypto"
-	_ "crypto/md5" // These register the hashes below.
+	_ "crypto/md5" // for crypto.MD5
 	"crypto/pbkdf2"
-	_ "crypto/sha256"
-	_ "crypto/sha512"
+	_ "crypto/sha256" // for crypto.SHA224 and SHA256
+	_ "crypto/sha512" // for crypto.SHA384 and SHA512
 	"crypto/x509/pkix"
 	"fmt"
 	"slices"
@@ -96,7 +96,15 @@ const (
 	forMAC byte = 3
 )
 
-func bmpString(password string) []byte { return append(utf16BE(password), 0, 0) }
+// nullPassword stands, as in Java, for the empty password as Windows encodes it: with no terminator.
+const nullPassword = "\x00"
+
+func bmpString(password string) []byte {
+	if password == nullPassword {
+		return nil
+	}
+	return append(utf16BE(password), 0, 0)
+}
 
 // pkcs12KDF is that of RFC 7292, appendix B.2.
 func pkcs12KDF(hash crypto.Hash, purpose byte, password []byte, salted pbeParameters, size int) (key []byte, err error) {

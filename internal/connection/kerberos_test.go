@@ -37,8 +37,9 @@ func keytabOf(t *testing.T, keyType int32, names ...string) []byte {
 	return must(keys.Marshal())
 }
 
-// ticketCacheOf is version 4 of MIT's format, with one renewable ticket that no KDC issued.
-func ticketCacheOf(name string, life time.Duration) []byte {
+// alicesTicketCache is version 4 of MIT's format, with one renewable ticket that no KDC issued.
+func alicesTicketCache() []byte {
+	const name, life = "alice", time.Hour
 	out := bytes.NewBuffer([]byte{5, 4, 0, 0})
 	write := func(values ...any) {
 		for _, value := range values {
@@ -67,7 +68,7 @@ func gssapiOf(settings Settings) *gssapiMechanism {
 
 func TestWhoLogsInAndWithWhat(t *testing.T) {
 	useKDC(t, "127.0.0.1:1")
-	keys, cache := file(t, keytabOf(t, etypeID.AES256_CTS_HMAC_SHA1_96, "app/host", "app/host")), file(t, ticketCacheOf("alice", time.Hour))
+	keys, cache := file(t, keytabOf(t, etypeID.AES256_CTS_HMAC_SHA1_96, "app/host", "app/host")), file(t, alicesTicketCache())
 	t.Setenv("KRB5CCNAME", "FILE:"+cache)
 	password := "--sasl.password-file=" + file(t, secret)
 	for _, c := range []struct {
@@ -109,8 +110,8 @@ func TestRefusedKerberosSettings(t *testing.T) {
 		withCache("KEYRING:persistent:0"):  "a KEYRING: cache cannot be read",
 		"principal=a@B.TEST password=some": "names no KDC for the realm B.TEST",
 
-		withKeys(keytabOf(t, etypeID.RC4_HMAC, "a")):                            "has no AES key for a@A.TEST",
-		withCache(file(t, ticketCacheOf("alice", time.Hour))) + "principal=bob": "is for alice@A.TEST, not bob@A.TEST",
+		withKeys(keytabOf(t, etypeID.RC4_HMAC, "a")):              "has no AES key for a@A.TEST",
+		withCache(file(t, alicesTicketCache())) + "principal=bob": "is for alice@A.TEST, not bob@A.TEST",
 	} {
 		requireRefused(t, want, kerberosConfig(t, options))
 	}
@@ -122,7 +123,7 @@ func TestRefusedKerberosSettings(t *testing.T) {
 	} {
 		requireRefused(t, want, "--sasl.mechanism=gssapi", flag)
 	}
-	whole := ticketCacheOf("alice", time.Hour)
+	whole := alicesTicketCache()
 	for i := range whole {
 		_, _, err := decodeTicketCache(whole[:i])
 		require.Error(t, err, "cut at %d", i)
@@ -185,7 +186,7 @@ func TestASilentKDCDelaysALoginOnlyAsLongAsItsCaller(t *testing.T) {
 
 func TestRenewalEndsWithItsSettings(t *testing.T) {
 	useKDC(t, "127.0.0.1:1")
-	require.NoError(t, os.WriteFile(os.Getenv("KRB5CCNAME"), ticketCacheOf("alice", time.Hour), 0o600))
+	require.NoError(t, os.WriteFile(os.Getenv("KRB5CCNAME"), alicesTicketCache(), 0o600))
 	dropped := weak.Make(gssapiOf(mustLoad(t, "--sasl.mechanism=gssapi")).account)
 	runtime.GC()
 	require.Nil(t, dropped.Value())

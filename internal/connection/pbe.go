@@ -73,6 +73,9 @@ func decrypt(scheme pkix.AlgorithmIdentifier, data []byte, password string) ([]b
 	var value asn1.RawValue
 	padding, err := asn1.Unmarshal(plain, &value)
 	if err != nil || value.Tag != asn1.TagSequence || len(padding) == 0 || int(padding[len(padding)-1]) != len(padding) {
+		if password == "" {
+			return decrypt(scheme, data, nullPassword)
+		}
 		return nil, errKeyPassword
 	}
 	return value.FullBytes, nil

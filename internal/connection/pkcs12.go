@@ -1,6 +1,7 @@
 package connection
 
 import (
+	"bytes"
 	"cmp"
 	"crypto"
 	"crypto/hmac"
@@ -63,6 +64,9 @@ func decodePKCS12(content []byte, password string, keyPassword *string) (store, 
 		signed []byte
 		safes  []contentInfo
 	)
+	if bytes.HasPrefix(content, []byte{0x30, 0x80}) { // a sequence of indefinite length
+		return store{}, errors.New("the PKCS12 store is in BER, as Bouncy Castle writes it: copy it to a new one with keytool -importkeystore")
+	}
 	if !unmarshal(content, &file) || !unmarshal(file.Safes.Content.Bytes, &signed) || !unmarshal(signed, &safes) {
 		return store{}, errNotPKCS12
 	}

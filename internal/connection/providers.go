@@ -21,13 +21,14 @@ const (
 // placeholder is ${provider:path:key} or ${provider:key}, as Kafka's ConfigTransformer matches it.
 var placeholder = regexp.MustCompile(`\$\{([^}]*?):(?:([^}]*?):)?([^}]*?)\}`)
 
-// resolve fills in the placeholders of the chosen keys from Kafka's config providers. As in Kafka, text
-// that names no listed provider stays as it is. A missing value is an error, where Kafka would log in with the placeholder.
-func (p properties) resolve(fs files, chosen func(key string) bool) (failed error) {
+// resolve fills in the placeholders of the chosen keys from Kafka's config providers. One that
+// has no value is an error, where Kafka would go on and log in with the placeholder itself.
+func (p properties) resolve(fs files, chosen func(key string) bool) error {
 	for _, key := range slices.DeleteFunc(p.setKeys(), func(key string) bool { return !chosen(key) }) {
-		p[key] = trimValue(placeholder.ReplaceAllStringFunc(p[key], func(text string) string {
+		var failed error
+		filled := placeholder.ReplaceAllStringFunc(p[key], func(text string) string {
 			parts := placeholder.FindStringSubmatch(text)
-			if !p.listsProvider(parts[1]) {
+			if !p.isProvider(parts[1]) {
 				return text
 			}
 			value, err := p.provide(fs, parts[1], parts[2], parts[3])
@@ -35,29 +36,36 @@ func (p properties) resolve(fs files, chosen func(key string) bool) (failed erro
 				failed = fmt.Errorf("%s: %q: %w", key, text, err)
 			}
 			return value
-		}))
+		})
+		switch {
+		case failed != nil:
+			return failed
+		case isJAAS(p[key]) && !isJAAS(filled):
+			return errors.New(key + `: a provided value breaks the line: quote its placeholder, and write any quote in the value as \"`)
+		}
+		p[key] = trimValue(filled)
 	}
-	return failed
+	return nil
+}
+
+func isJAAS(value string) bool {
+	_, err := parseJAAS(value)
+	return err == nil
 }
 
 func (p properties) listsProvider(name string) bool {
 	return slices.Contains(splitList(p[providersKey]), name)
 }
 
-// undeclaredPlaceholder returns a security setting that names a provider by one of its usual names, or "".
-func (p properties) undeclaredPlaceholder() string {
-	for _, key := range p.setKeys() {
-		for _, parts := range placeholder.FindAllStringSubmatch(p[key], -1) {
-			usual := slices.Contains([]string{"file", "dir", "directory", "env"}, parts[1])
-			if usual && !p.listsProvider(parts[1]) && (protocol{tls: true, sasl: true}).reads(key) {
-				return key
-			}
-		}
-	}
-	return ""
+// isProvider tells a placeholder from a password that looks like one. A usual name counts even if it is not listed.
+func (p properties) isProvider(name string) bool {
+	return p.listsProvider(name) || p[providersKey+"."+name+".class"] != "" || slices.Contains([]string{"file", "dir", "directory", "env"}, name)
 }
 
 func (p properties) provide(fs files, provider, path, key string) (string, error) {
+	if !p.listsProvider(provider) {
+		return "", fmt.Errorf("%s does not list %s", providersKey, provider)
+	}
 	prefix := providersKey + "." + provider + "."
 	allowedPaths := splitList(p[prefix+"param.allowed.paths"])
 	read := func(path string) ([]byte, error) {

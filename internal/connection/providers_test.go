@@ -53,6 +53,8 @@ func TestRefusedPlaceholders(t *testing.T) {
 	t.Setenv("PASSWORD", secret)
 	values := file(t, "password="+secret)
 	for _, c := range []struct{ text, line, want string }{
+		{"${env:PASSWORD}", "config.providers=", "config.providers does not list env"},
+		{"${file:" + file(t, `password="`+secret+`"`) + ":password}", "", "a provided value breaks the line"},
 		{"${env:UNSET}", "", `sasl.jaas.config: "${env:UNSET}": the variable is not set`},
 		{"${env:PASSWORD}", "config.providers.env.param.allowlist.pattern=PASS", "does not match param.allowlist.pattern"},
 		{"${env:PASSWORD}", "config.providers.env.param.allowlist.pattern=(?!A).*", "no lookahead"},
@@ -66,7 +68,4 @@ func TestRefusedPlaceholders(t *testing.T) {
 	} {
 		requireRefused(t, c.want, providedPassword(t, c.text, c.line))
 	}
-	_, logged, err := load(t, providedPassword(t, "${env:PASSWORD}", "config.providers="))
-	require.NoError(t, err)
-	require.Contains(t, logged.String(), "config.providers does not list its provider")
 }

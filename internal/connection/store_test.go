@@ -1,7 +1,12 @@
 package connection
 
 import (
+	"crypto"
+	"crypto/cipher"
+	"crypto/des"
 	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/asn1"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -37,6 +42,17 @@ func TestStoresFromAnotherWriter(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestTheEmptyPasswordAsWindowsEncodesIt(t *testing.T) {
+	salted := pbeParameters{[]byte("saltsalt"), 2}
+	block := must(des.NewTripleDESCipher(must(pkcs12KDF(crypto.SHA1, forKey, nil, salted, 24))))
+	data := []byte{0x30, 0, 6, 6, 6, 6, 6, 6}
+	cipher.NewCBCEncrypter(block, must(pkcs12KDF(crypto.SHA1, forIV, nil, salted, 8))).CryptBlocks(data, data)
+	scheme := pkix.AlgorithmIdentifier{
+		Algorithm: asn1.ObjectIdentifier{1, 2, 840, 113549, 1, 12, 1, 3}, Parameters: asn1.RawValue{FullBytes: must(asn1.Marshal(salted))},
+	}
+	require.Equal(t, []byte{0x30, 0}, must(decrypt(scheme, data, "")))
 }
 
 func TestDamagedStoresAreRefusedOrReadRight(t *testing.T) {
@@ -83,5 +99,6 @@ func TestTrustStoresThatJavaTakes(t *testing.T) {
 		require.Equal(t, c.warns, strings.Contains(logged.String(), "1 that Go cannot parse"), name)
 	}
 	requireRefused(t, "no certificate found (1 that Go cannot parse", "--tls.ca-file="+file(t, odd.certPEM()))
+	requireRefused(t, "is in BER", sslConfig(t, "ssl.truststore.location="+file(t, "\x30\x80")))
 	requireRefused(t, "JCEKS store is not supported", sslConfig(t, "ssl.truststore.location="+file(t, jceksMagic)))
 }

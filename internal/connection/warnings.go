@@ -1,7 +1,10 @@
 package connection
 
 import (
+	"fmt"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/go-kit/log/level"
 )
@@ -30,12 +33,20 @@ func (f *Flags) warnOfUnused(props properties, proto protocol) {
 	f.warnIf(!proto.sasl && f.sasl != saslFlags{}, "the other --sasl flags are ignored, because --sasl.enabled is false")
 	f.warnIf(!f.handshake, "--sasl.handshake is ignored: every SASL login begins with the handshake")
 	f.warnIf(f.disableFAST, "--sasl.disable-PA-FX-FAST is ignored: the exporter never asks a KDC for FAST")
-	if key := props.undeclaredPlaceholder(); key != "" {
-		f.warn(key + " seems to hold a placeholder, which is taken as it stands, because config.providers does not list its provider")
-	}
 	if mechanism, err := chooseMechanism(f.sasl, props); proto.sasl && err == nil {
 		for _, flag := range f.sasl.foreignTo(mechanism) {
 			f.warn(flag.name + " is ignored, because the mechanism is " + mechanism)
+		}
+	}
+}
+
+// warnOfUTF8 gives the cause of a wrong password or a missing file, where an editor shows them right.
+func (f *Flags) warnOfUTF8(text []byte) {
+	for i, line := range lineEnd.Split(strings.TrimPrefix(string(text), byteOrderMark), -1) {
+		line = strings.TrimSpace(line)
+		if utf8.ValidString(line) && utf8.RuneCountInString(line) < len(line) && line[0] != '#' && line[0] != '!' {
+			f.warn(fmt.Sprintf(`%s, line %d, has UTF-8 text, which is read as ISO 8859-1, as in Kafka: write each such character as \uXXXX`, f.commandConfig, i+1))
+			return
 		}
 	}
 }

@@ -39,7 +39,8 @@ type Broker struct {
 	// identified is the last connection that named the right cluster.
 	identified atomic.Value
 	// throttledUntil is nil unless the latest reply carried a throttle time.
-	throttledUntil atomic.Pointer[time.Time]
+	throttledUntil  atomic.Pointer[time.Time]
+	preparingLogins atomic.Int32
 }
 
 // NewBroker connects on first use, and refuses a connection that reaches another cluster
@@ -49,13 +50,27 @@ func NewBroker(addr, clusterID string, security Security, meter *Meter) *Broker 
 	b := &Broker{target: kafkago.TCP(addr), clusterID: clusterID, security: security, meter: meter}
 	b.transport = &kafkago.Transport{
 		Dial:           b.dial,
-		SASL:           security.SASL,
 		ClientID:       clientID,
 		IdleTimeout:    3 * time.Minute,
 		MetadataTTL:    2 * time.Minute,
 		MetadataTopics: []string{}, // keeps kafka-go's own refresh to the broker list
 	}
+	if security.SASL != nil {
+		b.transport.SASL = countedMechanism{security.SASL, &b.preparingLogins}
+	}
 	return b
+}
+
+// countedMechanism counts the logins that wait for a ticket or a token, so that a timeout is not put down to the broker.
+type countedMechanism struct {
+	sasl.Mechanism
+	preparing *atomic.Int32
+}
+
+func (m countedMechanism) Start(ctx context.Context) (sasl.StateMachine, []byte, error) {
+	m.preparing.Add(1)
+	defer m.preparing.Add(-1)
+	return m.Mechanism.Start(ctx)
 }
 
 func (b *Broker) dial(ctx context.Context, network, addr string) (net.Conn, error) {

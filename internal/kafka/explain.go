@@ -45,6 +45,9 @@ func (b *Broker) explain(err error) error {
 	)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, os.ErrDeadlineExceeded):
+		if b.preparingLogins.Load() > 0 {
+			return fmt.Errorf("%w from the KDC, token endpoint or AWS service that the SASL login needs", ErrNoAnswer)
+		}
 		if until := b.throttledUntil.Load(); until != nil && time.Since(*until) < quotaMemory {
 			return ErrThrottled
 		}

@@ -14,6 +14,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafka_txn_exporter/internal/proctest"
 )
 
 // says is a mechanism that sends these messages. The fake broker takes them for PLAIN.
@@ -115,4 +117,27 @@ func TestAStaleTicketCostsNoRequest(t *testing.T) {
 		}
 		return refuse("stale"), nil
 	}))
+}
+
+type stalled struct{ says }
+
+func (stalled) Start(ctx context.Context) (sasl.StateMachine, []byte, error) {
+	<-ctx.Done()
+	return nil, nil, ctx.Err()
+}
+
+func TestASilentIssuerIsNotTakenForASilentBroker(t *testing.T) {
+	cluster, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.EnableSASL(), kfake.Superuser("PLAIN", "user", "right"))
+	require.NoError(t, err)
+	defer cluster.Close()
+	broker := NewBroker(cluster.ListenAddrs()[0], "", Security{SASL: stalled{}}, new(Meter))
+	defer broker.Close()
+	proctest.Eventually(t, time.Minute, func() error {
+		err := request(broker, MetadataOf(), 50*time.Millisecond)
+		require.ErrorIs(t, err, ErrNoAnswer)
+		if strings.Contains(err.Error(), "from the KDC") {
+			return nil
+		}
+		return err
+	})
 }
