@@ -23,7 +23,8 @@ const (
 	maxIterations = 5_000_000
 	// maxScryptWork is N * r * p at 128 MiB. OpenSSL stops at a quarter of that.
 	maxScryptWork = 1 << 20
-	maxKeySize    = 256
+	// A MAC under a very short key would pass with any password (RFC 9579).
+	minKeySize, maxKeySize = 16, 256
 )
 
 var (
@@ -63,7 +64,9 @@ func deriveKey(kdf pkix.AlgorithmIdentifier, password string, size int) ([]byte,
 		return scrypt.Key([]byte(password), costly.Salt, int(costly.N), int(costly.R), int(costly.P), size)
 	case oid != oidPBKDF2 || !unmarshal(parameters, &iterated):
 		return nil, unsupportedAlgorithm(kdf)
-	case iterated.Iterations > maxIterations || iterated.Size > maxKeySize:
+	case iterated.Size != 0 && (iterated.Size < minKeySize || iterated.Size > maxKeySize):
+		return nil, fmt.Errorf("a derived key of %d bytes is not supported", iterated.Size)
+	case iterated.Iterations > maxIterations:
 		return nil, errTooCostly
 	}
 	hash := crypto.SHA1

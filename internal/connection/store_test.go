@@ -55,6 +55,18 @@ func TestTheEmptyPasswordAsWindowsEncodesIt(t *testing.T) {
 	require.Equal(t, []byte{0x30, 0}, must(decrypt(scheme, data, "")))
 }
 
+func TestKeyDerivationHasLimits(t *testing.T) {
+	for want, parameters := range map[string]struct {
+		Salt             []byte
+		Iterations, Size int
+	}{"a derived key of 1 bytes": {Iterations: 1, Size: 1}, "which is the limit": {Iterations: maxIterations + 1, Size: 32}} {
+		_, err := deriveKey(pkix.AlgorithmIdentifier{
+			Algorithm: asn1.ObjectIdentifier{1, 2, 840, 113549, 1, 5, 12}, Parameters: asn1.RawValue{FullBytes: must(asn1.Marshal(parameters))},
+		}, secret, 32)
+		require.ErrorContains(t, err, want)
+	}
+}
+
 func TestDamagedStoresAreRefusedOrReadRight(t *testing.T) {
 	ca := issue("ca", nil)
 	client := issue("client", ca)
