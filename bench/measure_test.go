@@ -31,12 +31,17 @@ import (
 const rounds = 12
 
 type contender struct {
-	name, addr string
-	process    *proctest.Process
+	name    string
+	process *proctest.Process // nil for the floor
+	scrape  func()
+	page    *bytes.Buffer // the last one, compressed
+	totals
+}
 
-	walls            []time.Duration
-	cpu, brokerCPU   time.Duration
-	requests, series int
+type totals struct {
+	walls          []time.Duration
+	cpu, brokerCPU time.Duration
+	requests       int
 }
 
 // subject is the cluster under measurement. Either meter may be nil.
@@ -46,11 +51,13 @@ type subject struct {
 	brokers  []*kafkatest.Node
 	// heavy leaves out kafka_exporter, whose scrape would take many intervals.
 	heavy bool
+	// settling is how long the contenders are scraped before that counts for anything but memory.
+	settling time.Duration
 }
 
 func startContenders(t *testing.T, s subject) []*contender {
 	own := exportertest.Start(t, "--kafka.server="+s.Servers())
-	contenders := []*contender{{name: "kafka_txn_exporter", addr: own.Addr, process: own.Process}}
+	contenders := []*contender{scraped(t, "kafka_txn_exporter", own.Addr, own.Process)}
 	if binary := os.Getenv("KMINION"); binary != "" {
 		addr := proctest.FreeAddr(t)
 		host, port, _ := net.SplitHostPort(addr)
@@ -61,13 +68,38 @@ func startContenders(t *testing.T, s subject) []*contender {
 		}
 		process := proctest.Start(t, cmd)
 		process.Await(func() error { return proctest.Listening(addr) })
-		contenders = append(contenders, &contender{name: "kminion", addr: addr, process: process})
+		contenders = append(contenders, scraped(t, "kminion", addr, process))
 	}
 	if binary := os.Getenv("KAFKA_EXPORTER"); binary != "" && !s.heavy {
 		peer := exportertest.StartBinary(t, binary, "--kafka.server="+s.Addrs[0])
-		contenders = append(contenders, &contender{name: "kafka_exporter", addr: peer.Addr, process: peer.Process})
+		contenders = append(contenders, scraped(t, "kafka_exporter", peer.Addr, peer.Process))
 	}
-	return contenders
+	return append(contenders, &contender{name: "floor", scrape: floor(t, s)})
+}
+
+func scraped(t *testing.T, name, addr string, process *proctest.Process) *contender {
+	req, err := http.NewRequest(http.MethodGet, "http://"+addr+"/metrics", nil)
+	require.NoError(t, err)
+	req.Header.Set("Accept-Encoding", "gzip")
+	page := &bytes.Buffer{}
+	return &contender{name: name, process: process, page: page, scrape: func() {
+		resp, err := http.DefaultClient.Do(req)
+		require.NoError(t, err)
+		defer resp.Body.Close()
+		page.Reset()
+		_, err = page.ReadFrom(resp.Body)
+		require.NoError(t, err)
+		require.Equal(t, http.StatusOK, resp.StatusCode, name)
+	}}
+}
+
+// warm has the brokers compile what the contenders ask of them.
+func warm(t *testing.T, s subject) {
+	for _, c := range startContenders(t, s) {
+		for range 60 {
+			c.scrape()
+		}
+	}
 }
 
 // compare scrapes the contenders in turn, and prints the cost of a scrape.
@@ -75,44 +107,45 @@ func compare(t *testing.T, s subject) {
 	interval, err := time.ParseDuration(cmp.Or(os.Getenv("BENCH_INTERVAL"), "5s"))
 	require.NoError(t, err)
 	contenders := startContenders(t, s)
-	for range 3 {
-		for _, c := range contenders {
-			c.scrape(t, s)
-		}
-	}
-	for _, c := range contenders {
-		*c = contender{name: c.name, addr: c.addr, process: c.process, cpu: -cpuOf(t, c.process)}
-	}
-	for range rounds {
+	var load totals // between scrapes
+	round := func(interval time.Duration) {
 		next := time.Now().Add(interval)
 		for _, c := range contenders {
-			c.scrape(t, s)
+			c.add(t, s, c.scrape)
 			time.Sleep(interval / 20) // for its garbage collector to finish
 		}
-		time.Sleep(time.Until(next))
+		load.add(t, s, func() { time.Sleep(time.Until(next)) })
+	}
+	for range 3 {
+		round(0)
+	}
+	for range s.settling / interval {
+		round(interval)
+	}
+	load = totals{}
+	for _, c := range contenders {
+		c.totals = totals{cpu: -cpuOf(t, c.process)}
+	}
+	for range rounds {
+		round(interval)
 	}
 
 	var report strings.Builder
 	table := tabwriter.NewWriter(&report, 0, 0, 2, ' ', tabwriter.AlignRight)
 	fmt.Fprintln(table, "\tmean ms\tmedian ms\tCPU ms\tpeak MiB\trequests\tbroker CPU ms\tseries\t")
 	for _, c := range contenders {
-		c.cpu += cpuOf(t, c.process)
-		var wall time.Duration
-		for _, one := range c.walls {
-			wall += one
-		}
 		slices.Sort(c.walls)
-		status, err := proc(t, c.process).NewStatus()
-		require.NoError(t, err)
-		fmt.Fprintf(table, "%s\t%.1f\t%.1f\t%.1f\t%.1f\t%d\t%.0f\t%d\t\n", c.name, ms(wall/rounds), ms(c.walls[rounds/2]),
-			ms(c.cpu/rounds), float64(status.VmHWM)/(1<<20), c.requests/rounds, ms(c.brokerCPU/rounds), c.series)
+		net := ms(c.brokerCPU) - ms(load.brokerCPU)*ms(c.wall())/ms(load.wall())
+		fmt.Fprintf(table, "%s\t%.1f\t%.1f\t%.1f\t%.1f\t%d\t%.1f\t%d\t\n", c.name, ms(c.wall()/rounds), ms(c.walls[rounds/2]),
+			ms((c.cpu+cpuOf(t, c.process))/rounds), peakMiB(t, c.process), c.requests/rounds, net/rounds, c.series(t))
 	}
 	require.NoError(t, table.Flush())
 	t.Log("\n" + report.String())
 	require.NotContains(t, contenders[0].process.Output(), "Cannot see", "a scrape that fails is cheap, and counts for nothing")
 }
 
-func (c *contender) scrape(t *testing.T, s subject) {
+// add measures one piece of work.
+func (sum *totals) add(t *testing.T, s subject, work func()) {
 	brokerCPU := func() (total time.Duration) {
 		for _, broker := range s.brokers {
 			total += cpuOf(t, broker.Process)
@@ -122,39 +155,50 @@ func (c *contender) scrape(t *testing.T, s subject) {
 	if s.requests != nil {
 		s.requests()
 	}
-	req, err := http.NewRequest(http.MethodGet, "http://"+c.addr+"/metrics", nil)
-	require.NoError(t, err)
-	req.Header.Set("Accept-Encoding", "gzip")
-
-	c.brokerCPU -= brokerCPU()
+	sum.brokerCPU -= brokerCPU()
 	start := time.Now()
-	resp, err := http.DefaultClient.Do(req)
-	require.NoError(t, err)
-	defer resp.Body.Close()
-	compressed, err := io.ReadAll(resp.Body)
-	c.walls = append(c.walls, time.Since(start))
-	c.brokerCPU += brokerCPU()
+	work()
+	sum.walls = append(sum.walls, time.Since(start))
+	sum.brokerCPU += brokerCPU()
 	if s.requests != nil {
-		c.requests += kafkatest.Total(s.requests())
+		sum.requests += kafkatest.Total(s.requests())
 	}
+}
 
-	require.NoError(t, err)
-	require.Equal(t, http.StatusOK, resp.StatusCode, c.name)
-	unzip, err := gzip.NewReader(bytes.NewReader(compressed))
+func (sum *totals) wall() (wall time.Duration) {
+	for _, one := range sum.walls {
+		wall += one
+	}
+	return wall
+}
+
+func (c *contender) series(t *testing.T) int {
+	if c.page == nil {
+		return 0
+	}
+	unzip, err := gzip.NewReader(c.page)
 	require.NoError(t, err)
 	page, err := io.ReadAll(unzip)
 	require.NoError(t, err)
-	c.series = bytes.Count(page, []byte("\n")) - bytes.Count(page, []byte("\n#")) - 1
+	return bytes.Count(page, []byte("\n")) - bytes.Count(page, []byte("\n#")) - 1
 }
 
-func proc(t *testing.T, process *proctest.Process) procfs.Proc {
+func peakMiB(t *testing.T, process *proctest.Process) float64 {
+	if process == nil {
+		return 0
+	}
 	p, err := procfs.NewProc(process.PID())
 	require.NoError(t, err)
-	return p
+	status, err := p.NewStatus()
+	require.NoError(t, err)
+	return float64(status.VmHWM) / (1 << 20)
 }
 
 // cpuOf sums the scheduler's count for each thread, which is finer than the 10 ms ticks of stat.
 func cpuOf(t *testing.T, process *proctest.Process) (total time.Duration) {
+	if process == nil {
+		return 0
+	}
 	threads, err := procfs.AllThreads(process.PID())
 	require.NoError(t, err)
 	for _, thread := range threads {

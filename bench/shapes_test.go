@@ -4,68 +4,31 @@ package bench
 
 import (
 	"fmt"
-	"sync"
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/require"
-	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kfake"
 
 	"kafka_txn_exporter/internal/kafkatest"
 	"kafka_txn_exporter/internal/snapshot"
 )
 
-// shape is a cluster. Every fifth topic has groups with commits on all of its partitions, and an open transaction.
-type shape struct {
-	name                        string
-	brokers, topics, partitions int
-	groupsPerTopic              int
-	allHeld                     bool
-}
-
-func (s shape) topicNames() (names []string) {
-	for n := range s.topics {
-		names = append(names, fmt.Sprintf("topic-%05d", n))
+func (s shape) startFake(t *testing.T) subject {
+	cluster := kafkatest.StartFake(t, s.brokers, kfake.SeedTopics(int32(s.partitions), s.topicNames()...), kfake.SeedTopics(1, snapshot.StateTopic))
+	s.stageGroups(t, cluster.Stage)
+	s.stageTransactions(cluster.Stage)
+	if s.writtenOneIn > 0 {
+		s.write(t, cluster.Stage, s.writtenOneIn)
 	}
-	return names
-}
-
-func (s shape) stage(t *testing.T, stage *kafkatest.Stage) {
-	var staging sync.WaitGroup
-	slots := make(chan struct{}, 8)
-	for n, topic := range s.topicNames() {
-		if n%5 != 0 && !s.allHeld {
-			continue
-		}
-		slots <- struct{}{}
-		staging.Go(func() {
-			defer func() { <-slots }()
-			producer := stage.Producer("writer-"+topic, 15*time.Minute)
-			producer.Open(topic, 0)
-			var offsets kadm.Offsets
-			for p := range int32(s.partitions) {
-				if offsets.AddOffset(topic, p, 0, -1); s.allHeld && p > 0 {
-					producer.Open(topic, p)
-				}
-			}
-			for g := 0; g < max(s.groupsPerTopic, 1) && n%5 == 0; g++ {
-				group := fmt.Sprint("group-", g, "-", topic)
-				stage.Commit(group, topic, 0, 0)
-				require.NoError(t, stage.Admin.CommitAllOffsets(t.Context(), group, offsets))
-			}
-		})
+	for broker := range s.brokers {
+		cluster.Delay(broker, s.roundTrip)
 	}
-	staging.Wait()
+	return subject{Stage: cluster.Stage, requests: cluster.CountRequests(), heavy: s.topics*s.partitions > 10_000 || s.groupsPerTopic > 1 || s.roundTrip > 0}
 }
 
 func compareOnFake(t *testing.T, shapes ...shape) {
 	for _, s := range shapes {
-		t.Run(s.name, func(t *testing.T) {
-			cluster := kafkatest.StartFake(t, s.brokers, kfake.SeedTopics(int32(s.partitions), s.topicNames()...), kfake.SeedTopics(1, snapshot.StateTopic))
-			s.stage(t, cluster.Stage)
-			compare(t, subject{Stage: cluster.Stage, requests: cluster.CountRequests(), heavy: s.topics*s.partitions > 10_000 || s.groupsPerTopic > 1})
-		})
+		t.Run(s.name, func(t *testing.T) { compare(t, s.startFake(t)) })
 	}
 }
 
@@ -82,28 +45,54 @@ func TestShapes(t *testing.T) {
 		shape{name: "20k topics of one", brokers: 3, topics: 20_000, partitions: 1},
 		shape{name: "5k groups", brokers: 3, topics: 500, partitions: 20, groupsPerTopic: 50},
 		shape{name: "30 brokers", brokers: 30, topics: 500, partitions: 20},
-		shape{name: "all held", brokers: 3, topics: 500, partitions: 20, allHeld: true})
+		shape{name: "500 applications", brokers: 3, topics: 500, partitions: 20, held: 2},
+		shape{name: "all held", brokers: 3, topics: 500, partitions: 20, held: 20},
+		shape{name: "50 ms away", brokers: 3, topics: 500, partitions: 20, roundTrip: 50 * time.Millisecond})
 }
 
 func TestRealKafka(t *testing.T) {
 	s := shape{topics: 250, partitions: 20}
 	cluster := kafkatest.Start(t, kafkatest.Options{JVMFlags: kafkatest.ProductionJVM, Properties: map[string]string{"log.index.size.max.bytes": "4096"}})
-	for _, topic := range s.topicNames() {
-		cluster.Topic(topic, s.partitions)
+	inParallel(s.topicNames(), func(_ int, topic string) { cluster.Topic(topic, s.partitions) })
+	s.stageGroups(t, cluster.Stage)
+	abandoned := s.stageTransactions(cluster.Stage)
+	on := subject{Stage: cluster.Stage, brokers: cluster.Nodes, heavy: true}
+	t.Run("warming the JVM", func(t *testing.T) { warm(t, on) })
+
+	for _, oneIn := range []int{10, 1} {
+		t.Run(fmt.Sprint("one in ", oneIn, " written"), func(t *testing.T) {
+			s.write(t, cluster.Stage, oneIn)
+			compare(t, on)
+		})
 	}
-	s.stage(t, cluster.Stage)
-	t.Run("idle", func(t *testing.T) { compare(t, subject{Stage: cluster.Stage, brokers: cluster.Nodes}) })
-	t.Run("busy", func(t *testing.T) {
+	on.settling = 45 * time.Second // until what is usual is known
+	t.Run("past producers", func(t *testing.T) {
+		const topic, partitions = "clicks", 24
 		stage := cluster.For(t)
-		for _, topic := range s.topicNames()[1:5] {
-			stage.Run(kafkatest.Job{ID: "streams-" + topic, Topic: topic, Partitions: kafkatest.Partitions(s.partitions), Open: 100 * time.Millisecond})
-			stage.Consume("reader-"+topic, topic, kafkatest.ReadCommitted)
+		stage.Topic(topic, partitions)
+		leaveProducers(t, stage, topic, partitions, 20_000)
+		s.write(t, stage, 10)
+		for subtask := range 4 {
+			stage.Run(kafkatest.Job{
+				ID: fmt.Sprint("clicks-", subtask), Topic: topic, Partitions: kafkatest.Partitions(partitions),
+				Timeout: 15 * time.Minute, Open: 10 * time.Second, WriteEvery: time.Second,
+			})
 		}
-		compare(t, subject{Stage: stage, brokers: cluster.Nodes, heavy: true})
+		compare(t, on)
+		stage.DeleteTopic(topic)
 	})
-	t.Run("all held", func(t *testing.T) {
-		s.allHeld = true
-		s.stage(t, cluster.For(t))
-		compare(t, subject{Stage: cluster.Stage, brokers: cluster.Nodes, heavy: true})
+	t.Run("all in transactions", func(t *testing.T) {
+		for _, producer := range abandoned {
+			producer.Abort()
+		}
+		const open = 20 * time.Second
+		for n, topic := range s.topicNames() {
+			cluster.For(t).Run(kafkatest.Job{
+				ID: fmt.Sprint("job", n%25, "x-", n), Topic: topic, Partitions: kafkatest.Partitions(s.partitions),
+				Timeout: time.Minute, Open: open, WriteEvery: 4 * time.Second,
+			})
+			time.Sleep(open / time.Duration(s.topics))
+		}
+		compare(t, on)
 	})
 }

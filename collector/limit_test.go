@@ -27,13 +27,13 @@ func TestTheCapKeepsALateTransactionAmongThousandsOfOlderHealthyOnes(t *testing.
 				ID: fmt.Sprint("id", p), ProducerID: int64(p), State: snapshot.Ongoing, Start: start.Add(6 * time.Second), Timeout: 15 * time.Minute,
 				Partitions: []snapshot.Partition{{Topic: "t", Number: p}},
 			}
-			txn.Watched = txn.Partitions
+			txn.Watched, txn.Indexes = txn.Partitions, []snapshot.Index{snapshot.Index(p)}
 			if p == late {
 				txn.Start, txn.Timeout = start.Add(49*time.Second), time.Minute
 			}
 			if snap.Offsets = append(snap.Offsets, snapshot.Offsets{Readable: true}); now.After(txn.Start) {
 				snap.Offsets[p].HW, snap.Offsets[p].LEO = 9, 9
-				snap.Held[p] = &snapshot.Held{ProducersRead: true, Producers: []snapshot.Producer{{ID: int64(p)}}}
+				snap.Held[p] = &snapshot.Held{Reading: snapshot.Read, Producers: []snapshot.Producer{{ID: int64(p)}}}
 				snap.Coordinators.Transactions = append(snap.Coordinators.Transactions, txn)
 			}
 		}

@@ -8,15 +8,18 @@ import (
 )
 
 // coverers are the transactions seen open in this collection, by each watched partition that they list.
-func (d *Diagnoser) coverers(layout *snapshot.Layout) map[snapshot.Index][]*txnMemory {
+func (d *Diagnoser) coverers() map[snapshot.Index][]*txnMemory {
 	coverers := make(map[snapshot.Index][]*txnMemory, cap(d.report.Holds))
 	for _, txn := range d.txns {
 		if !d.openNow(txn) {
 			continue
 		}
-		for _, p := range txn.Partitions {
-			if i, watched := layout.Index(p); watched {
-				coverers[i] = append(coverers[i], txn)
+		alone := []*txnMemory{txn} // Most partitions have one, and share this.
+		for _, i := range txn.Indexes {
+			if others := coverers[i]; others != nil {
+				coverers[i] = append(others, txn)
+			} else {
+				coverers[i] = alone
 			}
 		}
 	}
@@ -42,6 +45,9 @@ func (h *holdMemory) attribute(coverers []*txnMemory) snapshot.State {
 			return "" // Its coordinator is silent.
 		}
 		h.disown() // It has ended and the LSO has not moved, so it never was the blocker.
+	}
+	if producer.Known && h.txn != nil && h.txn.ProducerID != producer.Value.ID {
+		h.disown() // It only covered the blocker, which has now been read.
 	}
 	if found == nil {
 		return ""
@@ -70,7 +76,7 @@ func (d *Diagnoser) adoptOwner(hold *holdMemory, id string) {
 // behind are the open transactions after the blocker that none of the coverers is.
 func (s sighting) behind(coverers []*txnMemory) (others []snapshot.Producer) {
 	for _, p := range s.Producers {
-		if p.StartOffset != snapshot.NotOpen && (!s.blocker.Known || !p.Same(s.blocker.Value)) &&
+		if p.StartOffset != snapshot.NotOpen && p.StartOffset < s.offsets.LEO && (!s.blocker.Known || !p.Same(s.blocker.Value)) &&
 			!slices.ContainsFunc(coverers, func(txn *txnMemory) bool { return txn.ProducerID == p.ID }) {
 			others = append(others, p)
 		}

@@ -36,7 +36,14 @@ func (d *Diagnoser) end(p snapshot.Partition, hold *holdMemory) {
 	if hold.topic.habits[p.Number] == nil {
 		hold.topic.habits[p.Number] = &habit{}
 	}
-	hold.topic.habits[p.Number].learn(length, hold.own.longest, hold.firstSeen, d.now)
+	hold.topic.habits[p.Number].learn(length, hold.longestPause(), hold.firstSeen, d.now)
+}
+
+func (h *holdMemory) longestPause() time.Duration {
+	if h.txn != nil {
+		return h.txn.longest
+	}
+	return h.own.longest
 }
 
 func (l *LateHolds) count(outcome Outcome, length time.Duration) {

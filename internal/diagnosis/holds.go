@@ -44,7 +44,7 @@ type sighting struct {
 }
 
 func (d *Diagnoser) reportHolds(snap *snapshot.Snapshot) {
-	coverers := d.coverers(snap.Layout)
+	coverers := d.coverers()
 	for _, topic := range snap.Layout.Topics {
 		memory := d.topics[topic.Name]
 		memory.holds, memory.everRead = resize(memory.holds, int(topic.Count)), resize(memory.everRead, int(topic.Count))
@@ -91,16 +91,13 @@ func (d *Diagnoser) follow(s sighting, coverers []*txnMemory, snap *snapshot.Sna
 		hold.blocker.Producer, hold.namedAt = s.blocker, d.now
 	}
 
-	var own writes
-	own.add(s.Held, hold.blocker.Producer.Value.ID)
-	d.observeWrites(&hold.own, own, hold.firstSeen)
 	d.report.Holds = append(d.report.Holds, d.judge(hold, s, coverers, snap))
 }
 
 // judge finds the cause of a hold that this collection saw.
 func (d *Diagnoser) judge(hold *holdMemory, s sighting, coverers []*txnMemory, snap *snapshot.Snapshot) *Hold {
 	e := evidence{
-		noOpenTransaction: !hold.blocker.Producer.Known && (s.ProducersRead || s.offsets.LSO == s.offsets.HW),
+		noOpenTransaction: !hold.blocker.Producer.Known && (s.Reading == snapshot.Read || s.offsets.LSO == s.offsets.HW),
 		watermarkStuck:    s.HWStuck,
 	}
 	if !e.noOpenTransaction {
@@ -108,6 +105,11 @@ func (d *Diagnoser) judge(hold *holdMemory, s sighting, coverers []*txnMemory, s
 	}
 	if e.state == "" && s.blocker.Known {
 		d.adoptOwner(hold, s.suspect.owner())
+	}
+	if hold.activity() == &hold.own {
+		var own writes
+		hold.own.look(&own, s.partition, s.Held, hold.blocker.Producer.Value.ID)
+		d.observeWrites(&hold.own, own, hold.firstSeen)
 	}
 	doubt := hold.prove(s, e.state != "", d.now)
 	e.hangProven = doubt == nil
@@ -122,9 +124,7 @@ func (d *Diagnoser) judge(hold *holdMemory, s sighting, coverers []*txnMemory, s
 	hold.abnormal = hold.abnormal || unexplained && hold.late && !snap.Access.IDsHidden && d.listings.wholeAt(snap.Coordinators.From)
 
 	report := d.assess(s.partition, hold, cause)
-	if report.Offsets = s.offsets; report.Notable {
-		report.Behind = s.behind(coverers)
-	}
+	report.Offsets, report.Behind = s.offsets, s.behind(coverers)
 	if cause == Unknown {
 		report.Doubt = doubt.Error()
 	}
@@ -143,7 +143,7 @@ func (h *holdMemory) continuesIn(s sighting, now time.Time) bool {
 		return true // Only a late hold: Kafka Streams deletes up to the LSO of its healthy repartition topics.
 	case s.Released:
 		return false
-	case s.ProducersRead && h.blocker.Producer.Known:
+	case s.Reading == snapshot.Read && h.blocker.Producer.Known:
 		return s.blocker.Known && s.blocker.Value.Same(h.blocker.Producer.Value)
 	case !h.proof.since.IsZero() && now.Sub(h.namedAt) < hangMemory:
 		return true

@@ -125,6 +125,8 @@ func TestIdleCountsFromTheLastWrite(t *testing.T) {
 		w.Write(1, 0)
 		require.Equal(t, known[time.Duration](0), idle())
 		w.failing(kmsg.DescribeProducers)
+		require.Equal(t, known(interval), idle(), "the log end shows that nobody wrote")
+		w.Logs[0].End++
 		require.False(t, idle().Known)
 	})
 }

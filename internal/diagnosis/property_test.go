@@ -64,17 +64,35 @@ func (h *history) run(t *testing.T, total *tally) {
 	h.requireHangsProven(t, total)
 }
 
-// requireHangsProven ends all trouble. Two collections must then prove each hang that a ground covers.
+// requireHangsProven ends all trouble. Two collections must then prove each hang that a ground covers,
+// and two more each that another producer's transaction masked, once that has ended.
 func (h *history) requireHangsProven(t *testing.T, total *tally) {
 	h.calmDown()
 	h.Write(h.Txns[h.anyID()].ProducerID, h.IntN(historyPartitions)) // Unless its transaction covers the partition, that hangs.
 	h.after(time.Minute)                                             // A broker whose listing timed out is left alone for one collection.
+	h.requireProvenInTwo(t, &tally{})
+	for id := range h.Txns {
+		h.End(id, true)
+	}
+	h.requireProvenInTwo(t, total)
+}
+
+func (h *history) masked(p int, blocker snapshot.Producer) bool {
+	for _, txn := range h.Txns {
+		if txn.State.Open() && txn.ProducerID != blocker.ID && slices.Contains(txn.Partitions, int32(p)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (h *history) requireProvenInTwo(t *testing.T, total *tally) {
 	h.after(time.Second)
 	report := h.after(time.Second)
 	h.requireSane(t, report)
 	for p, log := range h.Logs {
 		blocker, found := (&snapshot.Held{Producers: log.Open}).Blocker(log.LSO())
-		if !found || log.LSO() == log.End {
+		if !found || log.LSO() == log.End || h.masked(p, blocker) {
 			continue
 		}
 		provable, ground := !h.Authorizer, &total.unknownToAll

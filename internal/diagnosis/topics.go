@@ -48,6 +48,9 @@ func (d *Diagnoser) followTopics(snap *snapshot.Snapshot) {
 			}
 			d.topics[topic.Name] = memory
 		}
+		for _, txn := range d.txns {
+			txn.Indexes = snap.Layout.Indexes(txn.Watched)
+		}
 		for name, memory := range former {
 			if d.topics[name] != memory {
 				d.endHolds(name, memory)

@@ -85,7 +85,7 @@ func (d *Diagnoser) followTransactions(snap *snapshot.Snapshot) {
 	d.listings = d.listings.update(snap)
 	d.account(ended, records)
 	for _, txn := range d.txns {
-		d.observeWrites(&txn.activity, writesOf(txn, snap), d.verifiedStart(txn))
+		d.observeWrites(&txn.activity, txn.writesIn(snap), d.verifiedStart(txn))
 		txn.abnormal = txn.abnormal || txn.sight == writesUnread || !d.openNow(txn) || txn.State.Completing() && txn.completingSince.Before(d.now)
 	}
 	d.findSilentApplications(snap)
@@ -119,7 +119,10 @@ func (d *Diagnoser) observe(txn *txnMemory, record *snapshot.Transaction, snap *
 			txn.app.Client, txn.app.Timeout = txn.client, txn.Timeout
 		}
 	}
-	for _, p := range txn.Watched {
+	for n, p := range txn.Watched {
+		if n > 0 && p.Topic == txn.Watched[n-1].Topic {
+			continue
+		}
 		if topic := d.topics[p.Topic]; topic != nil {
 			topic.transactional = true
 		}
@@ -168,7 +171,7 @@ func (d *Diagnoser) assessTransaction(txn *txnMemory, snap *snapshot.Snapshot) T
 	if txn.State.Completing() {
 		t.Completing = known(txn.lastSeen.Sub(txn.completingSince))
 	}
-	if t.Seen && txn.State == snapshot.Ongoing && !txn.blocks.Known && (txn.wrote || txn.sight == writesHidden) {
+	if t.Seen && txn.State == snapshot.Ongoing && !txn.blocks.Known && txn.holds && txn.sight != writesUnread {
 		t.BehindPause = txn.pause
 	}
 	anchor := txn.blocks

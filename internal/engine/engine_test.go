@@ -55,7 +55,7 @@ func (r *rig) delay(by time.Duration) {
 func TestAScraperThatJoinsALongerCollectionIsAnsweredOnTime(t *testing.T) {
 	onRig(t, func(r *rig) {
 		last := r.after(0, prometheus)
-		r.delay(time.Second)
+		r.delay(1500 * time.Millisecond)
 		r.inBackground(person)
 		start := time.Now()
 		require.Same(r, last, r.after(0, prometheus))

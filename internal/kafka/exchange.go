@@ -74,7 +74,11 @@ func (b *Broker) send(conn io.ReadWriter, req kmsg.Request) (kmsg.Response, erro
 	if _, err := conn.Write(*buffer); err != nil {
 		return nil, err
 	}
-	frame, err := readFrame(conn, (*buffer)[:0], correlationID, MaxReplyBytes)
+	limit := int64(MaxReplyBytes)
+	if bounded, ok := req.(Bounded); ok {
+		limit = bounded.MaxReplyBytes()
+	}
+	frame, err := readFrame(conn, (*buffer)[:0], correlationID, limit)
 	if err != nil {
 		return nil, err
 	}

@@ -22,11 +22,20 @@ const (
 )
 
 var (
-	errNotKafka    = errors.New("the reply is not Kafka's protocol")
-	errWantsTLS    = errors.New("the port expects TLS, but the exporter speaks plaintext: set --tls.enabled, or security.protocol in the properties file")
-	errSpeaksHTTP  = errors.New("an HTTP server answers on this port, not a Kafka broker")
-	errReplyTooBig = errors.New("the reply is too large")
+	errNotKafka   = errors.New("the reply is not Kafka's protocol")
+	errWantsTLS   = errors.New("the port expects TLS, but the exporter speaks plaintext: set --tls.enabled, or security.protocol in the properties file")
+	errSpeaksHTTP = errors.New("an HTTP server answers on this port, not a Kafka broker")
 )
+
+// ReplyTooLargeError means that a reply was refused unread.
+type ReplyTooLargeError struct{ Size, Limit int64 }
+
+func (e ReplyTooLargeError) Error() string {
+	return fmt.Sprintf("the reply is too large: the limit is %d MiB", e.Limit>>20)
+}
+
+// Bounded is a request whose reply has a limit of its own, in place of MaxReplyBytes.
+type Bounded interface{ MaxReplyBytes() int64 }
 
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
@@ -65,7 +74,7 @@ func readFrame(r io.Reader, buffer []byte, correlationID int32, limit int64) ([]
 	case size < 4 || int32(binary.BigEndian.Uint32(header[4:])) != correlationID:
 		return nil, errNotKafka
 	case size > limit:
-		return nil, fmt.Errorf("%w: the limit is %d MiB", errReplyTooBig, limit>>20)
+		return nil, ReplyTooLargeError{size, limit}
 	}
 	frame := bytes.NewBuffer(append(buffer, header[:]...))
 	if _, err := io.CopyN(frame, r, size-4); err != nil {

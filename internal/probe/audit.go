@@ -12,7 +12,7 @@ import (
 	"kafka_txn_exporter/internal/snapshot"
 )
 
-// surveySize is how many partitions one audit asks for their producers. That takes each one's append lock.
+// surveySize is the most partitions that one audit asks for their producers.
 const surveySize = 1000
 
 // auditor finds the missing ACLs before an incident does, and reads the settings. Its results stand until the next audit.
@@ -68,20 +68,34 @@ func (a *auditor) keep(collector snapshot.Collector, found []snapshot.Problem) {
 	a.standing[collector] = distinct(standing)
 }
 
-// surveyProducers goes round the partitions, to find transactions that are too rare to be caught open.
+// surveyProducers goes round the partitions that have changed since they were read, to find mixed producers, and
+// transactions that are too rare to be caught open. If none has, the cheapest is read, to see that access is still there.
 func (a *auditor) surveyProducers(ctx context.Context, snap *snapshot.Snapshot, _ snapshot.Focus) error {
+	a.producers.tables.forgetDeleted(snap.Layout)
 	var window []snapshot.Index
-	total := len(snap.Offsets)
-	for range min(surveySize, total) {
-		a.surveyed = (a.surveyed + 1) % total
-		if snap.Offsets[a.surveyed].Readable {
-			window = append(window, snapshot.Index(a.surveyed))
+	var cheapest *queued
+	for range snap.Offsets {
+		a.surveyed = (a.surveyed + 1) % len(snap.Offsets)
+		i, o := snapshot.Index(a.surveyed), snap.Offsets[a.surveyed]
+		if !o.Readable {
+			continue
+		}
+		topic, table := a.producers.tables.of(snap.Layout, i)
+		// A table also changes when a producer expires, which can end a finding.
+		if table.turn == 0 || table.leo != o.LEO || table.mixed || topic.refused {
+			if window = append(window, i); len(window) == surveySize {
+				break
+			}
+		} else if cheapest == nil || table.count < cheapest.table.count {
+			cheapest = &queued{want: want{index: i}, table: table}
 		}
 	}
-	clear(a.producers.refusedTopics)
-	described, err := a.producers.describe(ctx, snap, window)
-	if len(described) > 0 || errors.Is(err, kerr.TopicAuthorizationFailed) {
-		a.access.ProducersHidden = len(described) == 0
+	if len(window) == 0 && cheapest != nil {
+		window = append(window, cheapest.index)
+	}
+	read, err := a.producers.describe(ctx, snap, wanting(needKinds, window))
+	if len(read.described) > 0 || errors.Is(err, kerr.TopicAuthorizationFailed) {
+		a.access.ProducersHidden = len(read.described) == 0
 	}
 	return err
 }

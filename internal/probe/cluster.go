@@ -25,6 +25,7 @@ type cluster struct {
 	members  []*broker // by ascending id
 	byID     map[int32]*broker
 	metadata metadataCache
+	last     lastOffsets
 	budget   timeBudget
 }
 

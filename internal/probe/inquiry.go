@@ -21,14 +21,16 @@ type inquirer struct {
 
 // inquire reads a snapshot.Inquiry about the blockers that no listed transaction covers.
 func (q *inquirer) inquire(ctx context.Context, snap *snapshot.Snapshot, focus snapshot.Focus) error {
-	blockers, err := q.stillOpen(ctx, snap, maps.Collect(snap.Unclaimed))
+	blockers := unclaimed(snap)
 	if len(blockers) == 0 || !q.maySearch(snap) && len(focus.Owners) == 0 {
-		return err
+		return nil
 	}
 	partitions, topics := slices.Sorted(maps.Keys(blockers)), []string{snapshot.StateTopic}
 	byTopic(snap.Layout, partitions, func(topic snapshot.Topic, _ []snapshot.Index) { topics = append(topics, topic.Name) })
 
-	inquiry, errs := &snap.Inquiry, []error{err}
+	var errs []error
+	var err error
+	inquiry := &snap.Inquiry
 	inquiry.ViewsBefore, err = q.cluster.views(ctx, topics)
 	if errs = append(errs, err); !q.findStateLog(inquiry.ViewsBefore) {
 		return errors.Join(errs...)
@@ -36,10 +38,10 @@ func (q *inquirer) inquire(ctx context.Context, snap *snapshot.Snapshot, focus s
 	inquiry.Answers, err = q.askCoordinators(ctx, snap, blockers, focus.Owners)
 	errs = append(errs, err)
 	inquiry.ProducersAfter, inquiry.StillLed = map[snapshot.Index][]snapshot.Producer{}, map[snapshot.Index]bool{}
-	described, err := q.producers.describe(ctx, snap, partitions)
+	read, err := q.producers.describe(ctx, snap, wanting(needCause, partitions))
 	errs = append(errs, err)
-	for _, p := range described {
-		inquiry.ProducersAfter[p.index] = p.transactional
+	for _, p := range read.described {
+		inquiry.ProducersAfter[p.index] = p.kept
 	}
 	errs = append(errs, q.cluster.readEnd(ctx, snap.Layout, partitions, lastStable, func(i snapshot.Index, _ int64) { inquiry.StillLed[i] = true }))
 	inquiry.ViewsAfter, err = q.cluster.views(ctx, topics)
@@ -53,18 +55,23 @@ func (q *inquirer) maySearch(snap *snapshot.Snapshot) bool {
 	})
 }
 
-// stillOpen spares the brokers an inquiry into nearly every blocker: its transaction has just ended between two requests.
-func (q *inquirer) stillOpen(ctx context.Context, snap *snapshot.Snapshot, blockers map[snapshot.Index]snapshot.Producer) (map[snapshot.Index]snapshot.Producer, error) {
-	described, err := q.producers.describe(ctx, snap, slices.Collect(maps.Keys(blockers)))
-	open := map[snapshot.Index]snapshot.Producer{}
-	for _, p := range described {
-		if blocker := blockers[p.index]; slices.ContainsFunc(p.transactional, blocker.Same) {
-			open[p.index] = blocker
-		} else {
-			snap.Held[p.index].Released = true
+// unclaimed are the blockers whose partition is in no open transaction of theirs that a coordinator showed.
+// Each was open all the while: its first record is older than the listing, and its producer was read after that.
+func unclaimed(snap *snapshot.Snapshot) map[snapshot.Index]snapshot.Producer {
+	blockers := map[snapshot.Index]snapshot.Producer{}
+	for i, held := range snap.Holds {
+		if blocker, found := held.Blocker(snap.Offsets[i].LSO); found && blocker.StartOffset < snap.Offsets[i].LEO {
+			blockers[i] = blocker
 		}
 	}
-	return open, err
+	for _, txn := range snap.Coordinators.Transactions {
+		for _, i := range txn.Indexes {
+			if blocker, found := blockers[i]; found && txn.State.Open() && blocker.ID == txn.ProducerID {
+				delete(blockers, i)
+			}
+		}
+	}
+	return blockers
 }
 
 // findStateLog reports whether a broker shows a state log, and makes up an id for each of its partitions.

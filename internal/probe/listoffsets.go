@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafka_txn_exporter/internal/snapshot"
 )
@@ -52,54 +51,14 @@ func (c *cluster) listOffsets(ctx context.Context, b *broker, layout *snapshot.L
 	if len(partitions) == 0 {
 		return nil, nil
 	}
-	resp, err := ask[*kmsg.ListOffsetsResponse](ctx, b, listOffsetsRequest(layout, partitions, which))
+	resp, err := ask[*offsetsReply](ctx, b, &offsetsRequest{layout: layout, asked: partitions, which: which})
 	if err != nil {
 		return slices.Repeat([]int64{unread}, len(partitions)), err
 	}
-	const unanswered = -2
-	offsets := slices.Repeat([]int64{unanswered}, len(partitions))
-	var errs errorSet
-	match := replyMatcher{layout: layout, asked: partitions}
-	for _, topic := range resp.Topics {
-		match.enter(topic.Topic)
-		for p := range topic.Partitions {
-			answer := &topic.Partitions[p]
-			n, asked := match.position(answer.Partition)
-			switch {
-			case !asked:
-			case !errs.ok(answer.ErrorCode):
-				offsets[n] = unread
-				c.learnFromError(topic.Topic, answer.ErrorCode, which)
-			case offsets[n] != unanswered || answer.Offset < 0:
-				offsets[n] = unread
-				errs.add(errNonsense)
-			default:
-				offsets[n] = answer.Offset
-			}
-		}
+	for failure := range resp.failures {
+		c.learnFromError(failure.topic, failure.code, which)
 	}
-	for n, offset := range offsets {
-		if offset == unanswered {
-			offsets[n] = unread
-			errs.add(errNonsense)
-		}
-	}
-	return offsets, errs.join()
-}
-
-func listOffsetsRequest(layout *snapshot.Layout, asked []snapshot.Index, which end) *kmsg.ListOffsetsRequest {
-	req := &kmsg.ListOffsetsRequest{ReplicaID: which.replicaID, IsolationLevel: which.isolation}
-	partitions := make([]kmsg.ListOffsetsRequestTopicPartition, 0, len(asked))
-	byTopic(layout, asked, func(topic snapshot.Topic, run []snapshot.Index) {
-		for _, i := range run {
-			// With the epoch, a deposed leader refuses instead of giving an old answer.
-			partitions = append(partitions, kmsg.ListOffsetsRequestTopicPartition{
-				Partition: int32(i - topic.First), CurrentLeaderEpoch: layout.Placements[i].Epoch, Timestamp: which.timestamp,
-			})
-		}
-		req.Topics = append(req.Topics, kmsg.ListOffsetsRequestTopic{Topic: topic.Name, Partitions: partitions[len(partitions)-len(run):]})
-	})
-	return req
+	return resp.offsets, resp.errs.join()
 }
 
 // learnFromError outdates the metadata if an error says that it is wrong.

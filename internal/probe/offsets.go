@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -18,18 +19,29 @@ func (c *cluster) readOffsets(ctx context.Context, snap *snapshot.Snapshot, focu
 		err = errors.Join(c.refreshIfDue(ctx, answering(c.members), focus), c.readAllEnds(ctx, snap))
 	}
 
-	snap.Held = make([]*snapshot.Held, len(snap.Offsets))
-	leaderless := false
+	followed := snap.Layout.Indexes(focus.Partitions)
+	holds, leaderless := len(followed), false
 	for i, o := range snap.Offsets {
 		if o.Readable && o.LSO < o.LEO {
-			snap.Held[i] = &snapshot.Held{}
+			holds++
 		}
 		leaderless = leaderless || !o.Readable && c.byID[snap.Layout.Placements[i].Leader] == nil
 	}
-	for _, i := range indexes(snap.Layout, focus.Partitions) {
-		if snap.Offsets[i].Readable && snap.Held[i] == nil {
-			snap.Held[i] = &snapshot.Held{}
+	snap.Held = make([]*snapshot.Held, len(snap.Offsets))
+	all := make([]snapshot.Held, 0, holds)
+	hold := func(i snapshot.Index) {
+		if o, before := snap.Offsets[i], c.last.offsets[i]; o.Readable && snap.Held[i] == nil {
+			all = append(all, snapshot.Held{Grew: !before.Readable || before.LEO != o.LEO})
+			snap.Held[i] = &all[len(all)-1]
 		}
+	}
+	for i, o := range snap.Offsets {
+		if o.LSO < o.LEO {
+			hold(snapshot.Index(i))
+		}
+	}
+	for _, i := range followed {
+		hold(i)
 	}
 	if leaderless {
 		c.metadata.outdate()
@@ -38,9 +50,12 @@ func (c *cluster) readOffsets(ctx context.Context, snap *snapshot.Snapshot, focu
 	return err
 }
 
+// readAllEnds reads the log end of each partition, and the other ends only where they can have changed.
+// The log end comes first: in the other order, any write in between would show as a gap.
 func (c *cluster) readAllEnds(ctx context.Context, snap *snapshot.Snapshot) error {
 	layout := c.metadata.layout
 	snap.Time, snap.Layout, snap.Offsets = time.Now(), layout, make([]snapshot.Offsets, len(layout.Placements))
+	c.last.carryTo(layout)
 	return c.metadata.led.each(func(b *broker, partitions []snapshot.Index) error {
 		var errs errorSet
 		read := func(partitions []snapshot.Index, which end) []int64 {
@@ -48,35 +63,67 @@ func (c *cluster) readAllEnds(ctx context.Context, snap *snapshot.Snapshot) erro
 			errs = append(errs, b.downIfSilent(err))
 			return offsets
 		}
-		// The far end first: in the other order, any write in between would show as a gap.
 		far := logEnd
 		if b.refusesLEO {
 			far = highWatermark
 		}
-		leos, lsos := read(partitions, far), read(partitions, lastStable)
+		leos := read(partitions, far)
+		var unsettled []snapshot.Index
+		for n, i := range partitions {
+			snap.Offsets[i] = snapshot.Offsets{LSO: leos[n], HW: leos[n], LEO: leos[n], Readable: leos[n] != unread}
+			if before := c.last.offsets[i]; !before.Readable || before.LSO != leos[n] || before.LEO != leos[n] {
+				unsettled = append(unsettled, i)
+			}
+		}
+
+		lsos := read(unsettled, lastStable)
 		if !b.refusesLEO && slices.Max(leos) == unread && slices.Max(lsos) != unread {
 			b.refusesLEO = true
 			c.metadata.outdate() // so that the read is repeated
 		}
-
-		var differing []snapshot.Index
-		for n, i := range partitions {
-			readable := leos[n] != unread && lsos[n] != unread
-			snap.Offsets[i] = snapshot.Offsets{LSO: lsos[n], HW: lsos[n], LEO: leos[n], Readable: readable}
-			if readable && lsos[n] != leos[n] {
-				differing = append(differing, i)
+		var withGap []snapshot.Index
+		for n, i := range unsettled {
+			o, before := &snap.Offsets[i], c.last.offsets[i]
+			o.LSO, o.Readable = lsos[n], o.Readable && lsos[n] != unread
+			if o.LSO >= o.LEO {
+				o.HW, o.LEO = o.LSO, o.LSO
+			} else if o.Readable && (!before.Readable || before.HW != o.LEO) {
+				withGap = append(withGap, i)
 			}
 		}
-		for n, hw := range read(differing, highWatermark) {
-			o := &snap.Offsets[differing[n]]
+
+		for n, hw := range read(withGap, highWatermark) {
+			o := &snap.Offsets[withGap[n]]
 			if hw < o.LSO { // Ends only grow under one leader, and this one was read last.
 				if o.Readable = false; hw != unread {
 					errs.add(errNonsense)
 				}
 			}
-			o.LEO = max(o.LEO, o.LSO)
 			o.HW = min(hw, o.LEO)
 		}
 		return errs.join()
 	})
+}
+
+// lastOffsets are those of the collection before. Under one leader epoch, an end that had reached the log end stays there until that moves.
+type lastOffsets struct {
+	layout  *snapshot.Layout
+	offsets []snapshot.Offsets
+}
+
+// carryTo keeps the offsets of the partitions that are the same, under the same leader, in a new layout.
+func (l *lastOffsets) carryTo(layout *snapshot.Layout) {
+	if l.layout == layout {
+		return
+	}
+	former, carried := cmp.Or(l.layout, &snapshot.Layout{}), make([]snapshot.Offsets, len(layout.Placements))
+	for _, topic := range layout.Topics {
+		old, _ := former.Topic(topic.Name)
+		for n := range snapshot.Index(min(old.Count, topic.Count)) {
+			if was, is := former.Placements[old.First+n], layout.Placements[topic.First+n]; old.ID == topic.ID && was.Leader == is.Leader && was.Epoch == is.Epoch {
+				carried[topic.First+n] = l.offsets[old.First+n]
+			}
+		}
+	}
+	l.layout, l.offsets = layout, carried
 }

@@ -16,13 +16,7 @@ func allOf(layout *snapshot.Layout) []snapshot.Index {
 
 // indexes locates those of the partitions that are watched.
 func indexes(layout *snapshot.Layout, partitions []snapshot.Partition) []snapshot.Index {
-	found := make([]snapshot.Index, 0, len(partitions))
-	for _, p := range partitions {
-		if i, ok := layout.Index(p); ok {
-			found = append(found, i)
-		}
-	}
-	return found
+	return layout.Indexes(partitions)
 }
 
 // byTopic cuts ascending partitions into one run for each topic.

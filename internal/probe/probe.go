@@ -36,7 +36,7 @@ type Probe struct {
 func New(opts Options) *Probe {
 	meter := new(kafka.Meter)
 	c := newCluster(opts.Servers, func(addr, clusterID string) Conn { return opts.Dial(addr, clusterID, meter) }, opts.WatchTopic)
-	producers := &producerReader{cluster: c, refusedTopics: map[string]bool{}}
+	producers := &producerReader{cluster: c, tables: tables{}}
 	return &Probe{
 		opts: opts, meter: meter, cluster: c, producers: producers,
 		inquirer: inquirer{cluster: c, producers: producers},
@@ -59,15 +59,23 @@ type step struct {
 // steps follow the metadata, in turn. Within a step, brokers are asked in parallel.
 func (p *Probe) steps() []step {
 	c := p.cluster
+	var doubts holdDoubts
 	return []step{
 		// Commits first, so that one above the LSO cannot be an effect of the order.
 		{snapshot.CollectGroups, p.groups.read, true},
 		{snapshot.CollectOffsets, c.readOffsets, false},
-		{snapshot.CollectProducers, p.producers.readHeld, false},
 		{snapshot.CollectTransactions, c.readTransactions, false},
 		{snapshot.CollectOffsets, c.findStuckWatermarks, false},
-		{snapshot.CollectOffsets, c.recheckGapsWithoutBlocker, false},
-		{snapshot.CollectOffsets, c.detectLSOMovedByRetention, false},
+		{snapshot.CollectOffsets, func(ctx context.Context, snap *snapshot.Snapshot, focus snapshot.Focus) error {
+			doubts = findDoubts(snap, focus, c.last.offsets)
+			return c.recheckGaps(ctx, snap, doubts)
+		}, false},
+		{snapshot.CollectProducers, func(ctx context.Context, snap *snapshot.Snapshot, focus snapshot.Focus) error {
+			return p.producers.readBlockers(ctx, snap, focus, doubts)
+		}, false},
+		{snapshot.CollectOffsets, func(ctx context.Context, snap *snapshot.Snapshot, _ snapshot.Focus) error {
+			return c.detectLSOMovedByRetention(ctx, snap, doubts)
+		}, false},
 		{snapshot.CollectHangProof, p.inquirer.inquire, false},
 		{snapshot.CollectReplicas, c.readFollowers, true},
 		{snapshot.CollectOffsets, c.explainNoTopics, true},
@@ -87,6 +95,7 @@ func (p *Probe) Collect(ctx context.Context, focus snapshot.Focus) *snapshot.Sna
 		problems = append(problems, p.auditor.audit(ctx, snap, focus, p.opts.AuditInterval)...)
 		// Last, because it can wait on replication.
 		problems = append(problems, step{snapshot.CollectGroups, p.groups.readLast, true}.run(ctx, snap, focus)...)
+		p.cluster.last.offsets = snap.Offsets
 	}
 	snap.Traffic = p.meter.Totals()
 	snap.ClusterID, snap.OffsetsPartitions = p.cluster.id, len(p.cluster.metadata.offsetsLog)

@@ -1,72 +1,76 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
+	"sync"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafka_txn_exporter/internal/kafka"
 	"kafka_txn_exporter/internal/snapshot"
 )
 
-// producerReader sends DescribeProducers.
+var errNoTimeForProducers = errors.New("the partitions have too many producers to read in one scrape")
+
+// producerReader sends DescribeProducers, in replies of bounded size.
 type producerReader struct {
 	cluster *cluster
-	// refusedTopics wait for the next audit, because each refusal is a line in the broker's log.
-	refusedTopics map[string]bool
+	turn    uint64
+
+	mu     sync.Mutex // Brokers share a topic's entry.
+	tables tables
 }
 
-// partitionProducers is a leader's answer for one partition.
-type partitionProducers struct {
-	index         snapshot.Index
-	refused       bool
-	transactional []snapshot.Producer
-	plain         bool // it has others too
-}
-
-// readHeld finds the open transactions on each held partition.
-func (r *producerReader) readHeld(ctx context.Context, snap *snapshot.Snapshot, _ snapshot.Focus) error {
-	var held []snapshot.Index
-	for i := range snap.Holds {
-		held = append(held, i)
-	}
-	described, err := r.describe(ctx, snap, held)
-	for _, p := range described {
-		snap.Held[p.index].Producers, snap.Held[p.index].ProducersRead = p.transactional, true
-	}
-	if err != nil {
-		for _, i := range held {
-			snap.Held[i].ProducersHidden = r.refusedTopics[snap.Layout.TopicAt(i).Name] || errors.Is(err, kafka.ErrUnsupported) && !snap.Held[i].ProducersRead
-		}
-	}
-	return err
+// producersRead is the result of one step.
+type producersRead struct {
+	described []partitionProducers
+	putOff    []queued
 }
 
 // findTransactionalTopics looks for transactional producers where a small lag may be only markers.
 func (r *producerReader) findTransactionalTopics(ctx context.Context, snap *snapshot.Snapshot, focus snapshot.Focus) error {
-	_, err := r.describe(ctx, snap, indexes(snap.Layout, focus.MaybeTransactional))
+	_, err := r.describe(ctx, snap, wanting(needName, snap.Layout.Indexes(focus.MaybeTransactional)))
 	return err
 }
 
-// describe returns the partitions that their leaders described, and adds their kinds of producer to the snapshot.
-func (r *producerReader) describe(ctx context.Context, snap *snapshot.Snapshot, partitions []snapshot.Index) (described []partitionProducers, err error) {
-	topicOf := func(i snapshot.Index) string { return snap.Layout.TopicAt(i).Name }
-	permitted := slices.DeleteFunc(slices.Clone(partitions), func(i snapshot.Index) bool { return r.refusedTopics[topicOf(i)] })
-	refused := len(permitted) < len(partitions)
+func wanting(why need, partitions []snapshot.Index) []want {
+	wants := make([]want, len(partitions))
+	for n, i := range partitions {
+		wants[n] = want{i, why}
+	}
+	return wants
+}
 
-	led := r.cluster.byLeader(snap.Layout, permitted)
-	replies, err := fromEach(led.brokers(), func(b *broker) ([]partitionProducers, error) { return describeProducers(ctx, b, snap.Layout, led[b]) })
-	described = slices.DeleteFunc(slices.Concat(replies...), func(p partitionProducers) bool {
-		if p.refused {
-			refused, r.refusedTopics[topicOf(p.index)] = true, true
+// describe asks the leaders for what their allowance covers, and adds the kinds of producer to the snapshot.
+func (r *producerReader) describe(ctx context.Context, snap *snapshot.Snapshot, wants []want) (all producersRead, err error) {
+	if len(wants) == 0 {
+		return all, nil
+	}
+	r.turn++
+	queues, refused := r.enqueue(snap, wants)
+	ended := map[int64]bool{}
+	for _, txn := range snap.Coordinators.Transactions {
+		if txn.State != snapshot.Ongoing {
+			ended[txn.ProducerID] = true
 		}
+	}
+	reads, err := fromEach(slices.Collect(maps.Keys(queues)), func(b *broker) (producersRead, error) {
+		return r.drain(ctx, b, snap.Layout, queues[b], ended)
+	})
+	for _, read := range reads {
+		all.described, all.putOff = append(all.described, read.described...), append(all.putOff, read.putOff...)
+	}
+	all.described = slices.DeleteFunc(all.described, func(p partitionProducers) bool {
+		refused = refused || p.refused
 		return p.refused
 	})
-	for _, p := range described {
-		kinds := snapshot.ProducerKinds{Topic: topicOf(p.index), Transactional: len(p.transactional) > 0, Plain: p.plain}
+	for _, p := range all.described {
+		kinds := snapshot.ProducerKinds{Topic: snap.Layout.TopicAt(p.index).Name, Transactional: p.transactional, Plain: p.plain}
 		if n := len(snap.Producers); n == 0 || snap.Producers[n-1] != kinds {
 			snap.Producers = append(snap.Producers, kinds)
 		}
@@ -74,42 +78,87 @@ func (r *producerReader) describe(ctx context.Context, snap *snapshot.Snapshot, 
 	if refused {
 		err = errors.Join(err, kerr.TopicAuthorizationFailed)
 	}
-	return described, err
+	return all, err
 }
 
-func describeProducers(ctx context.Context, b *broker, layout *snapshot.Layout, partitions []snapshot.Index) ([]partitionProducers, error) {
-	req := &kmsg.DescribeProducersRequest{}
-	byTopic(layout, partitions, func(topic snapshot.Topic, run []snapshot.Index) {
-		req.Topics = append(req.Topics, kmsg.DescribeProducersRequestTopic{Topic: topic.Name, Partitions: numbers(topic, run)})
-	})
-	resp, err := ask[*kmsg.DescribeProducersResponse](ctx, b, req)
-	if err != nil {
-		return nil, err
-	}
-	described := make([]partitionProducers, 0, len(partitions))
-	var errs errorSet
-	match := replyMatcher{layout: layout, asked: partitions}
-	for _, topic := range resp.Topics {
-		match.enter(topic.Topic)
-		for _, answer := range topic.Partitions {
-			n, asked := match.position(answer.Partition)
-			if refused := answer.ErrorCode == kerr.TopicAuthorizationFailed.Code; asked && (refused || errs.ok(answer.ErrorCode)) {
-				producers := transactional(answer.ActiveProducers)
-				described = append(described, partitionProducers{partitions[n], refused, producers, len(producers) < len(answer.ActiveProducers)})
+// enqueue gives each partition to its leader once, for its greatest need. Only the survey asks again where it was refused.
+func (r *producerReader) enqueue(snap *snapshot.Snapshot, wants []want) (queues map[*broker]*queue, refused bool) {
+	slices.SortFunc(wants, func(a, b want) int { return cmp.Or(cmp.Compare(a.index, b.index), cmp.Compare(a.need, b.need)) })
+	queues = map[*broker]*queue{}
+	for _, w := range slices.CompactFunc(wants, func(a, b want) bool { return a.index == b.index }) {
+		topic, table := r.tables.of(snap.Layout, w.index)
+		if topic.refused && w.need != needKinds {
+			refused = true
+		} else if leader := r.cluster.byID[snap.Layout.Placements[w.index].Leader]; leader != nil {
+			if queues[leader] == nil {
+				queues[leader] = &queue{}
 			}
+			queues[leader].waiting = append(queues[leader].waiting, queued{w, topic, table, snap.Offsets[w.index].LEO})
 		}
 	}
-	return described, errs.join()
+	return queues, refused
 }
 
-// transactional keeps the producers that have an open transaction or have had a marker.
-func transactional(active []kmsg.DescribeProducersResponseTopicPartitionActiveProducer) (producers []snapshot.Producer) {
-	for _, p := range active {
-		if p.CurrentTxnStartOffset >= 0 || p.CoordinatorEpoch >= 0 {
-			producers = append(producers, snapshot.Producer{
-				ID: p.ProducerID, StartOffset: max(p.CurrentTxnStartOffset, snapshot.NotOpen), Sequence: p.LastSequence, Stamp: p.LastTimestamp,
-			})
+// drain sends one batch after another. It leaves most of the time to the steps that follow.
+func (r *producerReader) drain(ctx context.Context, b *broker, layout *snapshot.Layout, q *queue, ended map[int64]bool) (read producersRead, err error) {
+	var errs errorSet
+	for until := time.Now().Add(remaining(ctx) / 4); len(q.waiting) > 0; {
+		r.mu.Lock()
+		batch := q.nextBatch()
+		r.mu.Unlock()
+		if len(batch) == 0 {
+			break
+		}
+		asked := make([]snapshot.Index, len(batch))
+		for n, w := range batch {
+			asked[n] = w.index
+		}
+		reply, err := ask[*producersReply](ctx, b, newProducersRequest(layout, asked, ended))
+		q.spent += requestCost
+		if tooLarge, ok := errors.AsType[kafka.ReplyTooLargeError](err); ok {
+			if r.learnFromSize(batch, tooLarge.Size); len(batch) > 1 {
+				q.waiting = append(q.waiting, batch...)
+			} else {
+				errs = append(errs, err)
+			}
+		} else if err != nil {
+			return read, errors.Join(errs.join(), err)
+		} else {
+			q.spent += r.learn(batch, asked, reply.described)
+			read.described, errs = append(read.described, reply.described...), append(errs, reply.errs...)
+		}
+		if time.Now().After(until) {
+			break
 		}
 	}
-	return producers
+	if slices.ContainsFunc(q.waiting, func(w queued) bool { return w.need == needCause }) {
+		errs.add(errNoTimeForProducers)
+	}
+	read.putOff = append(q.putOff, q.waiting...)
+	return read, errs.join()
+}
+
+// learn returns what a reply cost.
+func (r *producerReader) learn(batch []queued, asked []snapshot.Index, described []partitionProducers) (cost int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, p := range described {
+		n, _ := slices.BinarySearch(asked, p.index)
+		w := batch[n]
+		if w.topic.refused, w.table.turn = p.refused, r.turn; !p.refused {
+			w.learn(p.count, r.turn)
+			w.table.leo, w.table.mixed = w.leo, p.transactional && p.plain
+		}
+		cost += partitionCost + int(p.count)
+	}
+	return cost
+}
+
+// learnFromSize shares out a reply that was refused unread, so that the next batch is at most a quarter of it.
+func (r *producerReader) learnFromSize(batch []queued, bytes int64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, w := range batch {
+		w.learn(int32(bytes/producerBytes)/int32(len(batch)), r.turn)
+	}
 }

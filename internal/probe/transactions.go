@@ -29,8 +29,8 @@ func (c *cluster) readTransactions(ctx context.Context, snap *snapshot.Snapshot,
 	view := &snap.Coordinators
 	view.From, view.StateLog = time.Now(), c.metadata.stateLog
 	followed := map[int32][]string{}
-	for id, coordinator := range focus.Transactions {
-		followed[coordinator] = append(followed[coordinator], id)
+	for id, txn := range focus.Transactions {
+		followed[txn.Coordinator] = append(followed[txn.Coordinator], id)
 	}
 	replies, err := fromEach(c.members, func(b *broker) (reply coordinatorReply, err error) {
 		if b.listing.takeTurn() {
@@ -52,7 +52,10 @@ func (c *cluster) readTransactions(ctx context.Context, snap *snapshot.Snapshot,
 			answered[id] = true
 		}
 		for _, txn := range reply.found {
-			answered[txn.ID], txn.Watched = true, c.watched(txn.Partitions)
+			answered[txn.ID], txn.Watched, txn.Indexes = true, txn.Partitions, snap.Layout.Indexes(txn.Partitions)
+			if len(txn.Indexes) < len(txn.Partitions) {
+				txn.Watched = c.watched(txn.Partitions)
+			}
 			view.Transactions = append(view.Transactions, txn)
 		}
 	}
@@ -86,9 +89,6 @@ func (c *cluster) watched(partitions []snapshot.Partition) []snapshot.Partition 
 		}
 		c.metadata.seek(p.Topic)
 		return false
-	}
-	if !slices.ContainsFunc(partitions, unwatched) {
-		return partitions
 	}
 	return slices.DeleteFunc(slices.Clone(partitions), unwatched)
 }

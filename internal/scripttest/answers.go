@@ -127,6 +127,11 @@ func (n node) describeProducers(req *kmsg.DescribeProducersRequest) kmsg.Respons
 			log, code = Log{}, kerr.TopicAuthorizationFailed.Code
 		}
 		answer := kmsg.DescribeProducersResponseTopicPartition{Partition: number, ErrorCode: code}
+		for n := range log.Finished {
+			answer.ActiveProducers = append(answer.ActiveProducers, kmsg.DescribeProducersResponseTopicPartitionActiveProducer{
+				ProducerID: int64(1<<40 + n), CurrentTxnStartOffset: snapshot.NotOpen,
+			})
+		}
 		for _, open := range log.Open {
 			answer.ActiveProducers = append(answer.ActiveProducers, kmsg.DescribeProducersResponseTopicPartitionActiveProducer{
 				ProducerID: open.ID, LastSequence: open.Sequence, CurrentTxnStartOffset: open.StartOffset,

@@ -40,11 +40,20 @@ type conn struct {
 	wantID string
 }
 
-func (conn) Version(kmsg.Key) (int16, bool) { return 0, true }
-func (conn) Throttle() time.Duration        { return 0 }
-func (conn) Close()                         {}
+var versions = map[kmsg.Key]int16{kmsg.Metadata: 12, kmsg.ListOffsets: 9, kmsg.DescribeACLs: 3, kmsg.DescribeConfigs: 4}
 
-func (c conn) Request(ctx context.Context, req kmsg.Request) (kmsg.Response, error) {
+func (conn) Version(key kmsg.Key) (int16, bool) { return versions[key], true }
+func (conn) Throttle() time.Duration            { return 0 }
+func (conn) Close()                             {}
+
+// Request passes the request and its reply through their encodings.
+func (c conn) Request(ctx context.Context, sent kmsg.Request) (kmsg.Response, error) {
+	sent.SetVersion(versions[kmsg.Key(sent.Key())])
+	req := kmsg.RequestForKey(sent.Key())
+	req.SetVersion(sent.GetVersion())
+	if err := req.ReadFrom(sent.AppendTo(nil)); err != nil {
+		return nil, err
+	}
 	if c.Latency != nil {
 		deadline, _ := ctx.Deadline()
 		latency := c.Latency(Request{c.broker, req})
@@ -65,5 +74,11 @@ func (c conn) Request(ctx context.Context, req kmsg.Request) (kmsg.Response, err
 	case c.wantID != "" && c.wantID != c.ID:
 		return nil, kafka.OtherClusterError{Want: c.wantID, Got: c.ID}
 	}
-	return node{c.Cluster, c.Brokers[c.broker], c.broker}.answer(req), nil
+	answer, received := node{c.Cluster, c.Brokers[c.broker], c.broker}.answer(req), sent.ResponseKind()
+	answer.SetVersion(req.GetVersion())
+	encoded := answer.AppendTo(nil)
+	if bounded, ok := sent.(kafka.Bounded); ok && int64(len(encoded)) > bounded.MaxReplyBytes() {
+		return nil, kafka.ReplyTooLargeError{Size: int64(len(encoded)), Limit: bounded.MaxReplyBytes()}
+	}
+	return received, received.ReadFrom(encoded)
 }

@@ -13,6 +13,8 @@ type Log struct {
 	// Unreplicated offsets lie between the high watermark and End.
 	Unreplicated int64
 	Open         []snapshot.Producer
+	// Finished is how many other producers it remembers.
+	Finished int
 }
 
 // LSO is the last stable offset.

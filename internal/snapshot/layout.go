@@ -90,6 +90,21 @@ func (l *Layout) Index(p Partition) (Index, bool) {
 	return topic.Index(p.Number)
 }
 
+// Indexes finds those of the partitions that are watched. It is quickest if each topic's stand together.
+func (l *Layout) Indexes(partitions []Partition) []Index {
+	found := make([]Index, 0, len(partitions))
+	var topic Topic
+	for _, p := range partitions {
+		if p.Topic != topic.Name {
+			topic, _ = l.Topic(p.Topic)
+		}
+		if i, ok := topic.Index(p.Number); ok {
+			found = append(found, i)
+		}
+	}
+	return found
+}
+
 // TopicAt is the topic of the partition at an index.
 func (l *Layout) TopicAt(i Index) Topic { return l.Topics[l.topicAt[i]] }
 

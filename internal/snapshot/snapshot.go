@@ -8,7 +8,7 @@ import (
 )
 
 // Snapshot is one collection. Its parts were read one after another, in this order: groups,
-// offsets, producers, transactions, and then the inquiry.
+// offsets, transactions, producers, and then the inquiry.
 type Snapshot struct {
 	Time      time.Time // when the offsets were read
 	ClusterID string
@@ -78,18 +78,31 @@ type Offsets struct {
 
 // Held is the closer look at a partition that has a gap or that the diagnosis follows.
 type Held struct {
-	Producers     []Producer
-	ProducersRead bool
-	// ProducersHidden: they were not read because of an ACL or an old Kafka, and not by a passing failure.
-	ProducersHidden bool
+	// Grew: the log end has moved since the last collection, or was not read then.
+	Grew bool
+	// Producers are those with an open transaction, and those of the followed transactions that have ended.
+	Producers []Producer
+	Reading   Reading
 	// Released: what held the LSO ended while this collection ran.
 	Released bool
-	// AtLogStart: deletion has reached the LSO, and so may have moved it. Read only where the producers are not.
+	// AtLogStart: deletion has reached the LSO, and so may have moved it. Read only where it has moved, and the producers are not read.
 	AtLogStart bool
 	// HWStuck: the high watermark stayed below the log end when it was read again.
 	HWStuck   bool
 	Followers []Follower
 }
+
+// Reading says whether a partition's producers were read, or why not.
+type Reading int8
+
+// Most holds need no reading.
+const (
+	NotAsked Reading = iota
+	Read
+	PutOff     // a verdict needs them, but the broker has been asked for enough in this collection
+	ReadFailed // this time
+	Hidden     // for good, by an ACL or an old Kafka
+)
 
 // NotOpen is the start offset of a producer with no open transaction.
 const NotOpen = -1

@@ -41,6 +41,7 @@ type Transaction struct {
 	Start       time.Time // by the coordinator's clock
 	Partitions  []Partition
 	Watched     []Partition // those of them that pass the topic filters
+	Indexes     []Index     // those of the watched that the Layout has
 }
 
 // Coordinators is what the transaction coordinators said.
@@ -57,22 +58,4 @@ type Coordinators struct {
 	StateLog []Placement
 	// ListingPause is the longest that any broker's listings are spaced, to spare it.
 	ListingPause time.Duration
-}
-
-// Unclaimed yields the blockers whose partition is in no open transaction of theirs that a coordinator showed.
-func (s *Snapshot) Unclaimed(yield func(Index, Producer) bool) {
-	claimed := make([]bool, len(s.Held))
-	for _, txn := range s.Coordinators.Transactions {
-		for _, p := range txn.Partitions {
-			if i, watched := s.Layout.Index(p); watched && s.Held[i] != nil && txn.State.Open() {
-				blocker, found := s.Held[i].Blocker(s.Offsets[i].LSO)
-				claimed[i] = claimed[i] || found && blocker.ID == txn.ProducerID
-			}
-		}
-	}
-	for i, held := range s.Holds {
-		if blocker, found := held.Blocker(s.Offsets[i].LSO); found && !claimed[i] && !yield(i, blocker) {
-			return
-		}
-	}
 }

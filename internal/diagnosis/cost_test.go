@@ -1,0 +1,173 @@
+package diagnosis
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafka_txn_exporter/internal/scripttest"
+)
+
+const flinkTimeout = 15 * time.Minute
+
+// reads counts the partitions that one collection asks about.
+type reads struct{ offsets, tables, producers, largestReply int }
+
+func (w *world) measure(after time.Duration) (r reads, report *Report) {
+	w.BeforeRequest = func(req scripttest.Request) error {
+		switch req := req.Request.(type) {
+		case *kmsg.ListOffsetsRequest:
+			r.offsets += len(req.Topics[0].Partitions)
+		case *kmsg.DescribeProducersRequest:
+			reply := 0
+			for _, p := range req.Topics[0].Partitions {
+				r.tables, reply = r.tables+1, reply+w.Logs[p].Finished
+			}
+			r.producers, r.largestReply = r.producers+reply, max(r.largestReply, reply)
+		}
+		return nil
+	}
+	report = w.after(after)
+	return r, report
+}
+
+func (w *world) cost() reads {
+	r, _ := w.measure(interval)
+	return r
+}
+
+func (w *world) openAll(producer int64, timeout time.Duration) {
+	for p := range w.Logs {
+		w.open(producer, p, timeout)
+	}
+}
+
+// checkpoint runs one transaction over every partition, for two scrapes.
+func (w *world) checkpoint(producer int64) (total reads) {
+	for range 2 {
+		w.openAll(producer, flinkTimeout)
+		r := w.cost()
+		total.offsets, total.tables = total.offsets+r.offsets, total.tables+r.tables
+	}
+	w.End(idOf(producer), true)
+	return total
+}
+
+func TestAPartitionIsReadAsOftenAsItChanges(t *testing.T) {
+	inWorld(t, 30, func(t *testing.T, w *world) {
+		w.after(0)
+		require.Equal(t, reads{offsets: 30}, w.cost())
+		w.Logs[0].End++
+		require.Equal(t, reads{offsets: 31}, w.cost())
+		w.open(1, 0, flinkTimeout)
+		require.Equal(t, reads{offsets: 32}, w.cost())
+		w.cost() // It has no usual, so its blocker is read once.
+		require.Equal(t, reads{offsets: 31}, w.cost())
+		w.end(true)
+		w.cost()
+
+		w.Rotate(partition(5))
+		w.cost()
+		require.Equal(t, reads{offsets: 30}, w.cost())
+		r, _ := w.measure(time.Minute)
+		require.Equal(t, 30, r.offsets, "a refresh of the metadata forgets nothing")
+		r, _ = w.measure(time.Minute)
+		require.Equal(t, 1, r.tables, "the survey reads only what has changed, or else one")
+	})
+}
+
+func TestAHealthyJobWithALongTimeoutCostsNoProducers(t *testing.T) {
+	inWorld(t, 24, func(t *testing.T, w *world) {
+		w.after(0)
+		for range KnownAfter + 1 {
+			w.checkpoint(1)
+		}
+		require.Equal(t, reads{offsets: 2 * 3 * 24}, w.checkpoint(1))
+	})
+}
+
+func TestADeadJobIsSilentBesideAnotherWriter(t *testing.T) {
+	for name, timeout := range map[string]time.Duration{"default": time.Minute, "long": flinkTimeout} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, 6, func(t *testing.T, w *world) {
+				w.after(0)
+				for n := range 6 {
+					w.open(1, n, timeout) // never where it wrote last
+					w.open(1, 0, timeout)
+					w.Logs[(n+3)%6].End++
+					require.False(t, holdOn(w.after(interval), 0).Pause.Known)
+				}
+				w.open(1, 4, timeout)
+				require.False(t, holdOn(w.after(interval), 0).Pause.Known)
+				for p := range w.Logs {
+					w.Logs[p].End++
+				}
+				require.Equal(t, known(interval), holdOn(w.after(interval), 0).Pause)
+			})
+		})
+	}
+}
+
+func TestAMaskedHangIsProvenWithinTwoScrapesOfTheMasksEnd(t *testing.T) {
+	for name, scrapesBehind := range map[string]int{"beneath it": -1, "behind it": 1, "behind it, unseen": 0} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, 1, func(t *testing.T, w *world) {
+				w.after(0)
+				for range KnownAfter + 1 {
+					w.checkpoint(1)
+				}
+				if scrapesBehind < 0 {
+					w.Write(stranger, 0)
+				}
+				w.open(1, 0, flinkTimeout)
+				w.after(interval)
+				if scrapesBehind >= 0 {
+					w.Write(stranger, 0)
+				}
+				for range max(scrapesBehind, 0) {
+					w.after(interval)
+				}
+				if w.end(true); scrapesBehind != 0 { // Otherwise the next would be a mask in its turn.
+					w.open(1, 0, flinkTimeout)
+				}
+				w.after(interval)
+				hold := holdOn(w.after(interval), 0)
+				require.Equal(t, Hanging, hold.Cause)
+				require.Empty(t, hold.Blocker.Application, "the healthy job is not blamed")
+			})
+		})
+	}
+}
+
+func TestHugeTablesHarmNoOtherPartition(t *testing.T) {
+	const huge, producers = 21, 100_000
+	// The log ends are too low to give the size away in the second.
+	for name, end := range map[string]int64{"expected": 1_000_000, "a surprise": 0} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, huge+1, func(t *testing.T, w *world) {
+				for p := range huge {
+					w.Logs[p].Finished, w.Logs[p].End = producers, end
+					w.open(1, p, flinkTimeout)
+				}
+				w.Write(stranger, huge)
+				first, _ := w.measure(0)
+				if end > 0 {
+					require.Equal(t, producers, first.largestReply)
+				}
+				require.Equal(t, Hanging, holdOn(w.after(interval), huge).Cause)
+
+				for n := 0; n == 0 || !holdOn(w.report, 0).Pause.Known; n++ {
+					require.Less(t, n, 4, "the dead job is found though others write to its partitions")
+					for p := range huge {
+						w.Logs[p].End++
+					}
+					r, _ := w.measure(interval)
+					require.LessOrEqual(t, r.largestReply, producers)
+					require.Less(t, r.producers, huge*producers)
+				}
+			})
+		})
+	}
+}

@@ -1,0 +1,77 @@
+package probe
+
+import "kafka_txn_exporter/internal/snapshot"
+
+// holdDoubts are the holds that differ from what the diagnosis expects. The others need no closer look.
+type holdDoubts struct {
+	// unexplained have no open transaction that can be their blocker. Mostly it has ended since the offsets were read.
+	unexplained []snapshot.Index
+	// suspected were notable, and are not accounted for: they had no owner, or their LSO moved while the owner stayed open.
+	suspected []snapshot.Index
+	// unnamed have an owner, but a hang may lie beneath it.
+	unnamed []snapshot.Index
+	// replicating have nothing withheld below the high watermark.
+	replicating []snapshot.Index
+	// moved were notable, and have another LSO now.
+	moved []snapshot.Index
+}
+
+// cover is what the open transactions say of one held partition.
+type cover struct {
+	followed           *snapshot.FollowedHold
+	any, older, owners bool // some lists it; one that was open in the last collection does; the owner does
+}
+
+func findDoubts(snap *snapshot.Snapshot, focus snapshot.Focus, last []snapshot.Offsets) (doubts holdDoubts) {
+	covers := coversOf(snap, focus)
+	for i := range snap.Holds {
+		o, before, c := snap.Offsets[i], last[i], covers[i]
+		hold := snapshot.FollowedHold{LSO: unread}
+		if c.followed != nil {
+			hold = *c.followed
+		}
+		stayed := hold.LSO == o.LSO
+		if hold.Notable && !stayed {
+			doubts.moved = append(doubts.moved, i)
+		}
+		// A record that was there in the last collection belongs to a transaction that was open then.
+		explained := stayed && c.owners || !stayed && (c.older || c.any && (!before.Readable || o.LSO >= before.LEO))
+		switch {
+		case hold.Notable && hold.Named && (hold.Owner == "" || c.owners && !stayed):
+			doubts.suspected = append(doubts.suspected, i)
+		case o.LSO == o.LEO:
+		case o.LSO == o.HW:
+			doubts.replicating = append(doubts.replicating, i)
+		case !explained:
+			doubts.unexplained = append(doubts.unexplained, i)
+		case !before.Readable, stayed && hold.NameIt:
+			doubts.unnamed = append(doubts.unnamed, i)
+		}
+	}
+	return doubts
+}
+
+func coversOf(snap *snapshot.Snapshot, focus snapshot.Focus) []cover {
+	covers := make([]cover, len(snap.Held))
+	var topic snapshot.Topic
+	for n := range focus.Holds {
+		hold := &focus.Holds[n]
+		if hold.Topic != topic.Name {
+			topic, _ = snap.Layout.Topic(hold.Topic)
+		}
+		if i, watched := topic.Index(hold.Number); watched {
+			covers[i].followed = hold
+		}
+	}
+	for _, txn := range snap.Coordinators.Transactions {
+		if !txn.State.Open() {
+			continue
+		}
+		older := focus.Transactions[txn.ID].Start.Equal(txn.Start)
+		for _, i := range txn.Indexes {
+			c := &covers[i]
+			c.any, c.older, c.owners = true, c.older || older, c.owners || older && c.followed != nil && c.followed.Owner == txn.ID
+		}
+	}
+	return covers
+}

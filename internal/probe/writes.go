@@ -1,0 +1,59 @@
+package probe
+
+import (
+	"slices"
+
+	"kafka_txn_exporter/internal/snapshot"
+)
+
+// A transaction is silent, at no cost, if none of its partitions grew. If one did, that may be another writer.
+
+// appendWriteChecks asks first for the partition that each transaction wrote last, because one write settles
+// the question. It returns the transactions for which that was the only one.
+func appendWriteChecks(wants []want, snap *snapshot.Snapshot, focus snapshot.Focus) (_ []want, checked []*snapshot.Transaction) {
+	for n := range snap.Coordinators.Transactions {
+		txn := &snap.Coordinators.Transactions[n]
+		followed := focus.Transactions[txn.ID]
+		same := followed.Start.Equal(txn.Start)
+		if i, wanted := snap.Layout.Index(followed.EndShownOn); wanted && (!same || !txn.State.Open() || txn.State.Completing()) && !txn.State.Commits() {
+			wants = append(wants, want{i, needSilence})
+		}
+		last, written := snap.Layout.Index(followed.LastWritten)
+		switch {
+		case txn.State != snapshot.Ongoing, same && !followed.CheckWrites:
+		case !same:
+			if txn.Timeout <= focus.BaselineTimeout {
+				wants = appendGrown(wants, snap, txn, needBaseline)
+			}
+		case written && grew(snap, last):
+			wants, checked = appendGrown(append(wants, want{last, needSilence}), snap, txn, needBaseline), append(checked, txn)
+		default:
+			wants = appendGrown(wants, snap, txn, needSilence)
+		}
+	}
+	return wants, checked
+}
+
+// remainingWriteChecks are the other partitions of the transactions that wrote nothing where they had last.
+func remainingWriteChecks(snap *snapshot.Snapshot, focus snapshot.Focus, checked []*snapshot.Transaction) (wants []want) {
+	for _, txn := range checked {
+		followed := focus.Transactions[txn.ID]
+		if last, _ := snap.Layout.Index(followed.LastWritten); slices.Contains(snap.Held[last].Producers, followed.LastRecord) {
+			wants = appendGrown(wants, snap, txn, needSilence)
+		}
+	}
+	return wants
+}
+
+func appendGrown(wants []want, snap *snapshot.Snapshot, txn *snapshot.Transaction, why need) []want {
+	for _, i := range txn.Indexes {
+		if grew(snap, i) {
+			wants = append(wants, want{i, why})
+		}
+	}
+	return wants
+}
+
+func grew(snap *snapshot.Snapshot, i snapshot.Index) bool {
+	return snap.Held[i] != nil && snap.Held[i].Grew
+}
