@@ -171,3 +171,24 @@ func TestHugeTablesHarmNoOtherPartition(t *testing.T) {
 		})
 	}
 }
+
+// BenchmarkDiagnose has every partition in a transaction, or none.
+func BenchmarkDiagnose(b *testing.B) {
+	for name, held := range map[string]int{"idle": 0, "held": 10_000} {
+		b.Run(name, func(b *testing.B) {
+			w := &world{Cluster: scripttest.New(3, 3, 10_000, 1)}
+			w.restart()
+			for p := range held {
+				w.open(int64(p/20), p, flinkTimeout)
+			}
+			w.after(0)
+			snap := w.collect()
+			b.ReportAllocs()
+			for b.Loop() {
+				snap.Time = snap.Time.Add(time.Millisecond)
+				w.Diagnose(snap, interval)
+				w.Focus()
+			}
+		})
+	}
+}

@@ -16,28 +16,28 @@ type holdDoubts struct {
 	moved []snapshot.Index
 }
 
-// cover is what the open transactions say of one held partition.
+// cover is what the last collection and the open transactions say of one partition.
 type cover struct {
-	followed           *snapshot.FollowedHold
-	any, older, owners bool // some lists it; one that was open in the last collection does; the owner does
+	followed           int32 // its place in Focus.Holds, counted from 1
+	any, older, owners bool  // some lists it; one that was open in the last collection does; the owner does
 }
 
-func findDoubts(snap *snapshot.Snapshot, focus snapshot.Focus, last []snapshot.Offsets) (doubts holdDoubts) {
-	covers := coversOf(snap, focus)
+func (c *cluster) findDoubts(snap *snapshot.Snapshot, focus snapshot.Focus) (doubts holdDoubts) {
+	covers, last := coversOf(snap, focus), c.last.offsets
 	for i := range snap.Holds {
-		o, before, c := snap.Offsets[i], last[i], covers[i]
+		o, before, cover := snap.Offsets[i], last[i], covers[i]
 		hold := snapshot.FollowedHold{LSO: unread}
-		if c.followed != nil {
-			hold = *c.followed
+		if cover.followed > 0 {
+			hold = focus.Holds[cover.followed-1]
 		}
 		stayed := hold.LSO == o.LSO
 		if hold.Notable && !stayed {
 			doubts.moved = append(doubts.moved, i)
 		}
 		// A record that was there in the last collection belongs to a transaction that was open then.
-		explained := stayed && c.owners || !stayed && (c.older || c.any && (!before.Readable || o.LSO >= before.LEO))
+		explained := stayed && cover.owners || !stayed && (cover.older || cover.any && (!before.Readable || o.LSO >= before.LEO))
 		switch {
-		case hold.Notable && hold.Named && (hold.Owner == "" || c.owners && !stayed):
+		case hold.Notable && hold.Named && (hold.Owner == "" || cover.owners && !stayed):
 			doubts.suspected = append(doubts.suspected, i)
 		case o.LSO == o.LEO:
 		case o.LSO == o.HW:
@@ -60,7 +60,7 @@ func coversOf(snap *snapshot.Snapshot, focus snapshot.Focus) []cover {
 			topic, _ = snap.Layout.Topic(hold.Topic)
 		}
 		if i, watched := topic.Index(hold.Number); watched {
-			covers[i].followed = hold
+			covers[i].followed = int32(n + 1)
 		}
 	}
 	for _, txn := range snap.Coordinators.Transactions {
@@ -70,7 +70,7 @@ func coversOf(snap *snapshot.Snapshot, focus snapshot.Focus) []cover {
 		older := focus.Transactions[txn.ID].Start.Equal(txn.Start)
 		for _, i := range txn.Indexes {
 			c := &covers[i]
-			c.any, c.older, c.owners = true, c.older || older, c.owners || older && c.followed != nil && c.followed.Owner == txn.ID
+			c.any, c.older, c.owners = true, c.older || older, c.owners || older && c.followed > 0 && focus.Holds[c.followed-1].Owner == txn.ID
 		}
 	}
 	return covers

@@ -84,10 +84,8 @@ func (c *cluster) readAllEnds(ctx context.Context, snap *snapshot.Snapshot) erro
 		var withGap []snapshot.Index
 		for n, i := range unsettled {
 			o, before := &snap.Offsets[i], c.last.offsets[i]
-			o.LSO, o.Readable = lsos[n], o.Readable && lsos[n] != unread
-			if o.LSO >= o.LEO {
-				o.HW, o.LEO = o.LSO, o.LSO
-			} else if o.Readable && (!before.Readable || before.HW != o.LEO) {
+			o.LSO, o.Readable = min(lsos[n], o.LEO), o.Readable && lsos[n] != unread
+			if o.Readable && o.LSO < o.LEO && (!before.Readable || before.HW != o.LEO) {
 				withGap = append(withGap, i)
 			}
 		}

@@ -92,5 +92,6 @@ func (a *offsetsReply) ReadFrom(src []byte) error {
 			a.errs.add(errNonsense)
 		}
 	}
+	r.endStruct()
 	return r.Complete()
 }

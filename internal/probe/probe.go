@@ -67,7 +67,7 @@ func (p *Probe) steps() []step {
 		{snapshot.CollectTransactions, c.readTransactions, false},
 		{snapshot.CollectOffsets, c.findStuckWatermarks, false},
 		{snapshot.CollectOffsets, func(ctx context.Context, snap *snapshot.Snapshot, focus snapshot.Focus) error {
-			doubts = findDoubts(snap, focus, c.last.offsets)
+			doubts = c.findDoubts(snap, focus)
 			return c.recheckGaps(ctx, snap, doubts)
 		}, false},
 		{snapshot.CollectProducers, func(ctx context.Context, snap *snapshot.Snapshot, focus snapshot.Focus) error {

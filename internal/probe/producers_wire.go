@@ -75,6 +75,7 @@ func (a *producersReply) ReadFrom(src []byte) error {
 		}
 		r.endStruct()
 	}
+	r.endStruct()
 	return r.Complete()
 }
 

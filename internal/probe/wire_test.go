@@ -1,0 +1,121 @@
+package probe
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafka_txn_exporter/internal/snapshot"
+)
+
+func layoutOf(topics, partitions int) *snapshot.Layout {
+	layout := &snapshot.Layout{}
+	for n := range topics {
+		layout.Add(fmt.Sprint("topic-", n), [16]byte{}, slices.Repeat([]snapshot.Placement{{Epoch: int32(n)}}, partitions))
+	}
+	return layout
+}
+
+// offsetsAnswer gives each partition its index as its offset. Brokers answer in an order of their own, and may add tags.
+func offsetsAnswer(q *offsetsRequest, random *rand.Rand) []byte {
+	resp := kmsg.ListOffsetsResponse{Version: q.Version, ThrottleMillis: 7}
+	byTopic(q.layout, q.asked, func(topic snapshot.Topic, run []snapshot.Index) {
+		answer := kmsg.ListOffsetsResponseTopic{Topic: topic.Name}
+		for _, i := range run {
+			p := kmsg.ListOffsetsResponseTopicPartition{Partition: int32(i - topic.First), Offset: int64(i)}
+			if random.IntN(50) == 0 {
+				p.UnknownTags.Set(9, []byte("later"))
+			}
+			answer.Partitions = append(answer.Partitions, p)
+		}
+		resp.Topics = slices.Insert(resp.Topics, random.IntN(len(resp.Topics)+1), answer)
+	})
+	return resp.AppendTo(nil)
+}
+
+func TestListOffsetsAgreesWithKmsgInEveryVersion(t *testing.T) {
+	random, layout := rand.New(rand.NewPCG(1, 2)), layoutOf(5, 200)
+	for version := int16(2); version <= 9; version++ {
+		q := &offsetsRequest{layout: layout, which: lastStable, asked: slices.DeleteFunc(allOf(layout), func(snapshot.Index) bool { return random.IntN(4) == 0 })}
+		q.SetVersion(version)
+		want := kmsg.ListOffsetsRequest{Version: version, ReplicaID: -1, IsolationLevel: 1}
+		var offsets []int64
+		byTopic(layout, q.asked, func(topic snapshot.Topic, run []snapshot.Index) {
+			asked := kmsg.ListOffsetsRequestTopic{Topic: topic.Name}
+			for _, i := range run {
+				offsets = append(offsets, int64(i))
+				asked.Partitions = append(asked.Partitions, kmsg.ListOffsetsRequestTopicPartition{
+					Partition: int32(i - topic.First), CurrentLeaderEpoch: layout.Placements[i].Epoch, Timestamp: latest,
+				})
+			}
+			want.Topics = append(want.Topics, asked)
+		})
+		require.Equal(t, want.AppendTo(nil), q.AppendTo(nil), "version %d", version)
+
+		answer, reply := offsetsAnswer(q, random), q.ResponseKind().(*offsetsReply)
+		require.NoError(t, reply.ReadFrom(answer))
+		require.Equal(t, offsets, reply.offsets)
+		require.EqualValues(t, 7, reply.ThrottleMillis)
+		for range 200 {
+			require.Error(t, q.ResponseKind().ReadFrom(answer[:random.IntN(len(answer))]), "a reply that is cut short")
+		}
+	}
+}
+
+func producersAnswer(finished int) []byte {
+	type producer = kmsg.DescribeProducersResponseTopicPartitionActiveProducer
+	producers := []producer{
+		{ProducerID: 1, LastSequence: 2, LastTimestamp: 3, CoordinatorEpoch: -1, CurrentTxnStartOffset: 4},
+		{ProducerID: 5, CoordinatorEpoch: -1, CurrentTxnStartOffset: -1},
+	}
+	for n := range finished {
+		producers = append(producers, producer{ProducerID: int64(100 + n), LastTimestamp: 6, CurrentTxnStartOffset: -1})
+	}
+	return (&kmsg.DescribeProducersResponse{Topics: []kmsg.DescribeProducersResponseTopic{{Topic: "topic-0", Partitions: []kmsg.DescribeProducersResponseTopicPartition{
+		{Partition: 2, ErrorCode: kerr.NotLeaderForPartition.Code, ErrorMessage: new("moved")},
+		{Partition: 1, ErrorCode: kerr.TopicAuthorizationFailed.Code},
+		{Partition: 0, ActiveProducers: producers},
+	}}}}).AppendTo(nil)
+}
+
+func TestOnlyOpenAndFollowedProducersAreKept(t *testing.T) {
+	layout := layoutOf(1, 3)
+	q, answer := newProducersRequest(layout, allOf(layout), map[int64]bool{101: true}), producersAnswer(3)
+	reply := q.ResponseKind().(*producersReply)
+	require.NoError(t, reply.ReadFrom(answer))
+	require.Equal(t, []partitionProducers{{index: 1, refused: true}, {
+		count: 5, transactional: true, plain: true,
+		kept: []snapshot.Producer{{ID: 1, StartOffset: 4, Sequence: 2, Stamp: 3}, {ID: 101, StartOffset: snapshot.NotOpen, Stamp: 6}},
+	}}, reply.described)
+	require.ErrorIs(t, reply.errs.join(), kerr.NotLeaderForPartition)
+	require.Len(t, producersAnswer(4), len(answer)+producerBytes)
+	for size := range len(answer) {
+		require.Error(t, q.ResponseKind().ReadFrom(answer[:size]), "a reply that is cut short")
+	}
+}
+
+func BenchmarkListOffsets(b *testing.B) {
+	layout := layoutOf(500, 20)
+	q := &offsetsRequest{layout: layout, asked: allOf(layout), which: logEnd}
+	q.SetVersion(9)
+	answer, request := offsetsAnswer(q, rand.New(rand.NewPCG(1, 2))), []byte(nil)
+	b.ReportAllocs()
+	for b.Loop() {
+		request = q.AppendTo(request[:0])
+		require.NoError(b, q.ResponseKind().ReadFrom(answer))
+	}
+}
+
+func BenchmarkProducerTable(b *testing.B) {
+	layout := layoutOf(1, 3)
+	q, answer := newProducersRequest(layout, allOf(layout), nil), producersAnswer(20_000)
+	b.ReportAllocs()
+	for b.Loop() {
+		require.NoError(b, q.ResponseKind().ReadFrom(answer))
+	}
+}
