@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -14,29 +15,44 @@ import (
 	"kafka_txn_exporter/internal/diagnosis"
 )
 
+const prefix = "kafka_txn_"
+
 // maxLabelBytes fits any topic name. Clients can choose ids of 32,767 bytes.
 const maxLabelBytes = 256
 
-type metric struct {
-	desc   *prometheus.Desc
-	kind   prometheus.ValueType
-	labels []string
+// metric is a gauge or a counter.
+type metric = *family
+
+type family struct {
+	desc       *prometheus.Desc
+	name, help string
+	kind       prometheus.ValueType
+	labels     []string
+	order      []int // of the labels, by name
 }
 
 // catalog lists the metrics of one collector as they are declared, for its Describe.
 type catalog []*prometheus.Desc
 
 func (c *catalog) desc(name, help string, labels ...string) *prometheus.Desc {
-	*c = append(*c, prometheus.NewDesc("kafka_txn_"+name, help, labels, nil))
+	*c = append(*c, prometheus.NewDesc(prefix+name, help, labels, nil))
 	return (*c)[len(*c)-1]
 }
 
 func (c *catalog) gauge(name, help string, labels ...string) metric {
-	return metric{c.desc(name, help, labels...), prometheus.GaugeValue, labels}
+	return c.add(prometheus.GaugeValue, name, help, labels)
 }
 
 func (c *catalog) counter(name, help string, labels ...string) metric {
-	return metric{c.desc(name, help, labels...), prometheus.CounterValue, labels}
+	return c.add(prometheus.CounterValue, name, help, labels)
+}
+
+func (c *catalog) add(kind prometheus.ValueType, name, help string, labels []string) metric {
+	m := &family{desc: c.desc(name, help, labels...), name: prefix + name, help: help, kind: kind, labels: labels}
+	for _, label := range slices.Sorted(slices.Values(labels)) {
+		m.order = append(m.order, slices.Index(labels, label))
+	}
+	return m
 }
 
 func (c *catalog) describe(ch chan<- *prometheus.Desc) {

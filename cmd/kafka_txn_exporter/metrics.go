@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"net/http"
 	"strconv"
@@ -84,22 +85,35 @@ func (h *metricsHandler) page(report *diagnosis.Report, format expfmt.Format) ([
 	if page := h.pages[format]; page != nil {
 		return page, nil
 	}
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(append(collector.All(report), h.own...)...)
-	families, _ := registry.Gather() // It leaves out a series that is at fault, which must not cost the page.
 	var page bytes.Buffer
 	zip := zippers.Get().(*gzip.Writer)
 	defer zippers.Put(zip)
 	zip.Reset(&page)
-	encoder := expfmt.NewEncoder(zip, format.WithEscapingScheme(model.NoEscaping)) // No name needs any.
+	if err := errors.Join(render(zip, format, collector.All(report), h.own), zip.Close()); err != nil {
+		return nil, err
+	}
+	h.pages[format] = page.Bytes()
+	return page.Bytes(), nil
+}
+
+func render(w io.Writer, format expfmt.Format, ofReport, own []prometheus.Collector) error {
+	if format.FormatType() == expfmt.TypeTextPlain {
+		rest, err := collector.WriteText(w, ofReport)
+		if err != nil {
+			return err
+		}
+		ofReport = []prometheus.Collector{rest}
+	}
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(append(ofReport, own...)...)
+	families, _ := registry.Gather()                                             // It leaves out a series that is at fault, which must not cost the page.
+	encoder := expfmt.NewEncoder(w, format.WithEscapingScheme(model.NoEscaping)) // No name needs any.
 	for _, family := range families {
 		if err := encoder.Encode(family); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	err := zip.Close()
-	h.pages[format] = page.Bytes()
-	return page.Bytes(), err
+	return nil
 }
 
 // scrapeOf reads the header in which Prometheus says how long it will wait.

@@ -1,11 +1,11 @@
 package kafka
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -58,8 +58,10 @@ func parseHeader(request []byte) requestHeader {
 	return requestHeader{int(r.Int32()), kmsg.Key(r.Int16()), r.Int16(), r.Int32()}
 }
 
-// readFrame reads one whole reply, header included, into buffer. Memory is
-// taken as bytes arrive, never on the word of the size field.
+// trustedBytes is the most memory that is taken on the word of a size field. More is taken as bytes arrive.
+const trustedBytes = 1 << 20
+
+// readFrame reads one whole reply, header included, into buffer.
 func readFrame(r io.Reader, buffer []byte, correlationID int32, limit int64) ([]byte, error) {
 	var header [replyHeaderBytes]byte
 	n, err := io.ReadFull(r, header[:])
@@ -76,11 +78,17 @@ func readFrame(r io.Reader, buffer []byte, correlationID int32, limit int64) ([]
 	case size > limit:
 		return nil, ReplyTooLargeError{size, limit}
 	}
-	frame := bytes.NewBuffer(append(buffer, header[:]...))
-	if _, err := io.CopyN(frame, r, size-4); err != nil {
-		return nil, fmt.Errorf("the reply is cut short: %w", err)
+	frame := append(buffer, header[:]...)
+	for missing := int(size) - 4; missing > 0; {
+		part := min(missing, max(len(frame), trustedBytes))
+		frame = slices.Grow(frame, part)
+		n, err := io.ReadFull(r, frame[len(frame):len(frame)+part])
+		if err != nil {
+			return nil, fmt.Errorf("the reply is cut short: %w", err)
+		}
+		frame, missing = frame[:len(frame)+n], missing-n
 	}
-	return frame.Bytes(), nil
+	return frame, nil
 }
 
 // decode fills resp from a frame, and keeps no reference to it.

@@ -11,13 +11,13 @@ import (
 // DescribeProducers gives a partition's whole table of producers, under the lock that appends take, and
 // Flink leaves one for each subtask and checkpoint of the last day. Costs are counted in such producers.
 const (
-	partitionCost = 50
-	requestCost   = 5_000
-	batchCost     = 100_000 // the most that one request is expected to bring
+	partitionCost = 20
+	requestCost   = 2_000
+	batchCost     = 25_000 // the most that one request is expected to bring: about 1 MB
 	// untriedCost is assumed of a topic that has never been read.
-	untriedCost = 5_000
+	untriedCost = 2_000
 	// largeCost is that of a table that waits for the smaller ones.
-	largeCost = batchCost / 10
+	largeCost = 10_000
 )
 
 // need is why a table is wanted. A lower one is served first.
@@ -32,7 +32,7 @@ const (
 )
 
 // allowance is the cost, on one broker and in one step, after which a need is put off.
-var allowance = [...]int{needCause: 1 << 30, needSilence: 500_000, needName: 250_000, needKinds: 60_000, needBaseline: 20_000}
+var allowance = [...]int{needCause: 1 << 30, needSilence: 500_000, needName: 250_000, needKinds: 25_000, needBaseline: 10_000}
 
 // want is a table to read.
 type want struct {

@@ -23,7 +23,10 @@ func appendWriteChecks(wants []want, snap *snapshot.Snapshot, focus snapshot.Foc
 		case txn.State != snapshot.Ongoing, same && !followed.CheckWrites:
 		case !same:
 			if txn.Timeout <= focus.BaselineTimeout {
-				wants = appendGrown(wants, snap, txn, needBaseline)
+				first := len(wants)
+				if wants = appendGrown(wants, snap, txn, needBaseline); len(wants) > first {
+					wants[first].need = needName // With one, the next collection need not read them all.
+				}
 			}
 		case written && grew(snap, last):
 			wants, checked = appendGrown(append(wants, want{last, needSilence}), snap, txn, needBaseline), append(checked, txn)
