@@ -4,11 +4,14 @@ package bench
 
 import (
 	"fmt"
+	"os/exec"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kfake"
 
+	"kafka_txn_exporter/internal/exportertest"
 	"kafka_txn_exporter/internal/kafkatest"
 	"kafka_txn_exporter/internal/snapshot"
 )
@@ -95,4 +98,24 @@ func TestRealKafka(t *testing.T) {
 		}
 		compare(t, on)
 	})
+}
+
+// TestUntuned has shapes at ten times their usual size, and also times the commands on them.
+func TestUntuned(t *testing.T) {
+	for _, s := range []shape{
+		{name: "groups of 100 topics", brokers: 6, topics: 1000, partitions: 6, topicsPerGroup: 100, writtenOneIn: 3},
+		{name: "transactions of 1,000 partitions", brokers: 9, topics: 30, partitions: 2000, held: 1000, writtenOneIn: 20},
+	} {
+		t.Run(s.name, func(t *testing.T) {
+			on := s.startFake(t)
+			on.heavy = true
+			compare(t, on)
+			for _, command := range []string{"list", "check"} {
+				cmd, start := exec.Command(exportertest.Binary(t), command, "--kafka.server="+on.Servers()), time.Now()
+				out, err := cmd.CombinedOutput()
+				require.NoError(t, err, "%s", out)
+				t.Logf("%s: %.2f s, and %.2f s of CPU", command, time.Since(start).Seconds(), (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds())
+			}
+		})
+	}
 }
