@@ -9,7 +9,7 @@ groups:
       - alert: KafkaTxnGroupBehind
         expr: |2
             max by (job, cluster, consumergroup, topic) (kafka_txn:last_seen{consumergroup!="", topic!=""})
-          > on (consumergroup) group_left () max by (consumergroup) (kafka_txn:freshness_objective_seconds)
+          > on (consumergroup, topic) group_left () kafka_txn:objective_seconds
         labels: {severity: critical}
         annotations:
           summary: Group {{ printf "%q" $labels.consumergroup }} has missed its freshness objective for {{ $labels.topic }} on {{ or $labels.cluster $labels.job }}
@@ -26,7 +26,7 @@ groups:
       - alert: KafkaTxnGroupBehind
         expr: |2
             max by (job, cluster, consumergroup, topic) (kafka_txn:last_seen{consumergroup!="", topic!=""})
-          >= on (consumergroup) group_left () max by (consumergroup) (kafka_txn:freshness_objective_seconds) * scalar(kafka_txn:freshness_warning_share)
+          >= on (consumergroup, topic) group_left () kafka_txn:objective_seconds * scalar(kafka_txn:freshness_warning_share)
         labels: {severity: warning}
         annotations:
           summary: Group {{ printf "%q" $labels.consumergroup }} is nearing its freshness objective for {{ $labels.topic }} on {{ or $labels.cluster $labels.job }}
@@ -35,7 +35,67 @@ groups:
           runbook_url: '{{ with query `kafka_txn:links{runbooks!=""}` }}{{ (first .).Labels.runbooks }}/KafkaTxnGroupBehind.md{{ end }}'
           dashboard_url: *dashboard
 
-      # With none, it is how long its consumers have been unable to fetch their offsets.
+      # The offsets that are past the objective may be only markers and aborted records, or on a partition with no commit.
+      - alert: KafkaTxnGroupFreshnessUnknown
+        expr: |2
+              max by (job, cluster, consumergroup, topic) (kafka_txn_consumergroup_unsettled_age_seconds)
+            > on (consumergroup, topic) group_left () kafka_txn:objective_seconds
+          unless
+              max by (job, cluster, consumergroup, topic) (kafka_txn:last_seen{consumergroup!="", topic!=""})
+            > on (consumergroup, topic) group_left () kafka_txn:objective_seconds
+        keep_firing_for: 25s
+        labels: {severity: warning}
+        annotations:
+          summary: It is not known whether group {{ printf "%q" $labels.consumergroup }} meets its freshness objective for {{ $labels.topic }} on {{ or $labels.cluster $labels.job }}
+          description: |-
+            Offsets ahead of it have waited for {{ humanizeDuration $value }}. They may be records, or only markers and aborted records, or lie on a partition where it has no commit.
+            Next: check that its consumers run, and commit on every partition.
+            Do not reset its offsets: that skips any records that are there.
+          runbook: docs/runbooks/KafkaTxnGroupFreshnessUnknown.md
+          runbook_url: '{{ with query `kafka_txn:links{runbooks!=""}` }}{{ (first .).Labels.runbooks }}/KafkaTxnGroupFreshnessUnknown.md{{ end }}'
+          dashboard_url: *dashboard
+
+      - alert: KafkaTxnGroupLosingData
+        expr: |
+          group by (job, cluster, consumergroup, topic) (
+              kafka_txn_consumergroup_losing_data{behind_hold="true"}
+            or kafka_txn_consumergroup_losing_data and on (consumergroup, topic) kafka_txn:objective_seconds
+          )
+        keep_firing_for: 25s
+        labels: {severity: warning}
+        annotations:
+          summary: Retention is deleting records of {{ $labels.topic }} that group {{ printf "%q" $labels.consumergroup }} has not read on {{ or $labels.cluster $labels.job }}
+          description: |-
+            {{ $it := printf "job=%q,cluster=%q,consumergroup=%q,topic=%q" $labels.job $labels.cluster $labels.consumergroup $labels.topic -}}
+            {{ range printf "max(kafka_txn_consumergroup_expired_offsets{%s})" $it | query }}Offsets lost: {{ printf "%.0f" .Value }}
+            {{ end -}}
+            Next: raise the topic's retention now. Then {{ if printf "kafka_txn_consumergroup_losing_data{%s,behind_hold=`true`}" $it | query }}find the transaction that holds the topic{{ else }}check the consumers{{ end }}.
+            Do not take a falling lag as recovery: deleted records leave it too.
+          runbook: docs/runbooks/KafkaTxnGroupLosingData.md
+          runbook_url: '{{ with query `kafka_txn:links{runbooks!=""}` }}{{ (first .).Labels.runbooks }}/KafkaTxnGroupLosingData.md{{ end }}'
+          dashboard_url: *dashboard
+
+      # An objective has no cluster, so data from any will do.
+      - alert: KafkaTxnObjectiveUnmatched
+        expr: |2
+            group by (consumergroup, topic) (kafka_txn:freshness_objective_seconds)
+          unless on (consumergroup, topic) (
+            kafka_txn:objective_seconds or group by (consumergroup) (kafka_txn:objective_seconds) or group by (topic) (kafka_txn:objective_seconds)
+          )
+          unless on () kafka_txn:blind
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The freshness objective for {{ with $labels.consumergroup }}group {{ printf "%q" . }}{{ else }}every group{{ end }}{{ with $labels.topic }} on {{ printf "%q" . }}{{ end }} matches no data
+          description: |-
+            No exporter shows such a group reading{{ if $labels.topic }} that topic{{ end }}, so the objective can never page.
+            Next: check its spelling, the exporter's filters and ACLs, and that the group still exists. Remove the objective if it is obsolete.
+            Do not take silence from KafkaTxnGroupBehind as freshness.
+          runbook: docs/runbooks/KafkaTxnObjectiveUnmatched.md
+          runbook_url: '{{ with query `kafka_txn:links{runbooks!=""}` }}{{ (first .).Labels.runbooks }}/KafkaTxnObjectiveUnmatched.md{{ end }}'
+          dashboard_url: *dashboard
+
+      # With no topic, the wait is how long its consumers have been unable to fetch their offsets.
       - alert: KafkaTxnGroupBlocked
         expr: max by (job, cluster, consumergroup) (kafka_txn:last_seen{consumergroup!="", topic=""}) >= scalar(kafka_txn:group_blocked_seconds)
         labels: {severity: warning}

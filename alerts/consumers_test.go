@@ -11,6 +11,7 @@ const (
   labels: {consumergroup: billing, team: other}
   expr: vector(100)`
 	unreadAge     = "consumergroup_oldest_unread_age_seconds"
+	unsettledAge  = "consumergroup_unsettled_age_seconds"
 	unstable      = "consumergroup_unstable_seconds"
 	dirtyReader   = "consumergroup_reads_uncommitted"
 	behindWarning = "Group \"billing\" is nearing its freshness objective for orders on prod"

@@ -14,6 +14,18 @@ groups:
               kafka_txn:target and on (job, cluster, instance) up
           )
 
+      # The freshness objective of each group on each topic that it reads. One that names both wins, then the group's, then the topic's.
+      - record: kafka_txn:objective_seconds
+        expr: |2
+            max by (consumergroup, topic) (kafka_txn:freshness_objective_seconds{consumergroup!="", topic!=""})
+            and on (consumergroup, topic) (kafka_txn_consumergroup_oldest_unread_age_seconds or kafka_txn_consumergroup_unsettled_age_seconds or kafka_txn:last_seen)
+          or on (consumergroup, topic)
+            group by (consumergroup, topic) (kafka_txn_consumergroup_oldest_unread_age_seconds or kafka_txn_consumergroup_unsettled_age_seconds or kafka_txn:last_seen{topic!=""})
+            * on (consumergroup) group_left () max by (consumergroup) (kafka_txn:freshness_objective_seconds{consumergroup!="", topic=""})
+          or on (consumergroup, topic)
+            group by (consumergroup, topic) (kafka_txn_consumergroup_oldest_unread_age_seconds or kafka_txn_consumergroup_unsettled_age_seconds or kafka_txn:last_seen{consumergroup!=""})
+            * on (topic) group_left () max by (topic) (kafka_txn:freshness_objective_seconds{consumergroup="", topic!=""})
+
       # The latch. It repeats a fact that the exporters show, and keeps the last value while none can see it.
       # It is one rule so that it reads one scrape: across two, a failed scrape could pass for recovery.
       - record: kafka_txn:last_seen
@@ -24,7 +36,7 @@ groups:
               (
                   kafka_txn_partition_last_stable_offset
                 or kafka_txn_transaction_coordinator_info * ignoring (state_partition) group_left () kafka_txn_transaction_age_seconds
-                or kafka_txn_consumergroup_oldest_unread_age_seconds and on (consumergroup) kafka_txn:freshness_objective_seconds
+                or kafka_txn_consumergroup_oldest_unread_age_seconds and on (consumergroup, topic) kafka_txn:objective_seconds
                 or kafka_txn_consumergroup_unstable_seconds
               ) * on (job, cluster, instance) group_left (scope) topk by (job, cluster, instance) (1, timestamp(kafka_txn_scope_info)) ^ 0
 
@@ -59,6 +71,7 @@ groups:
 
               # 5. A group's wait on a topic is missing, and no exporter can read every partition.
               or kafka_txn:last_seen{consumergroup!="", topic!=""}
+                unless on (job, cluster, consumergroup, topic) kafka_txn_consumergroup_readable_lag_offsets
                 unless on (job, cluster, consumergroup, topic) kafka_txn_consumergroup_oldest_unread_age_seconds
                 unless on (job, cluster, scope) (kafka_txn_scope_info and on (job, cluster, instance) kafka_txn_unreadable_partitions == 0)
             ) and on (job, cluster, scope) (kafka_txn:target or kafka_txn:scope)

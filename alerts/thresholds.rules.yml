@@ -81,7 +81,7 @@ groups:
           or
             kafka_txn:default_threshold
 
-      # KafkaTxnGroupBehind: one rule per group that has a freshness objective.
+      # KafkaTxnGroupBehind: one rule per freshness objective. It can name a topic too, or only a topic.
       # - record: kafka_txn:freshness_objective_seconds
       #   labels: {consumergroup: billing}
       #   expr: vector(300)

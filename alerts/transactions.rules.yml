@@ -195,6 +195,8 @@ groups:
             {{- else if and (eq $name "kafka_txn:usual_seconds") (eq .Labels.application $b.application) (gt .Value 0.0) }} (usually for up to {{ humanizeDuration .Value }})
             {{- else if eq $name "kafka_txn_partition_gap_offsets" }}
             Offsets withheld: at least {{ printf "%.0f" .Value }}
+            {{- else if eq $name "kafka_txn_partition_expired_offsets" }}
+            Retention is already deleting what it withholds: {{ printf "%.0f" .Value }} offsets are gone. Raise the topic's retention now.
             {{- else if eq $name "kafka_txn_partition_waiting_group_info" }}
             Group waiting: {{ printf "%q" .Labels.consumergroup }}
             {{- end }}{{ end }}

@@ -63,7 +63,7 @@ func TestEverything(t *testing.T) {
 		},
 		Holds: []*diagnosis.Hold{{
 			Partition: first, Offsets: snapshot.Offsets{LSO: 10, HW: 15, LEO: 17, Readable: true}, Cause: diagnosis.Replication,
-			Notable: true, ProbablyHanging: true, Deadline: some(deadline), Detail: diagnosis.Detailed,
+			Notable: true, ProbablyHanging: true, Expired: 3, Deadline: some(deadline), Detail: diagnosis.Detailed,
 			Blocker:  diagnosis.Blocker{TransactionalID: "writer-0", Application: "writer", Client: diagnosis.Flink, Producer: some(snapshot.Producer{ID: 7, StartOffset: 10}), Timeout: some(time.Minute)},
 			Duration: 45 * time.Second, Verified: 40 * time.Second, Usual: usual,
 			Pause: some(30 * time.Second), ApplicationSilent: true, WritesHidden: true, Stalled: some(20 * time.Second),
@@ -84,8 +84,10 @@ func TestEverything(t *testing.T) {
 		}},
 		Topics: []diagnosis.Topic{{Name: "orders", Produced: 1200, Skew: some(1.25)}},
 		Groups: []diagnosis.Group{{Name: "billing", Unstable: some(time.Minute), Topics: []diagnosis.GroupTopic{{
-			Topic: "orders", Consumed: some[int64](900), ReadsUncommitted: true,
-			Lag: some(diagnosis.Lag{Readable: 4, Withheld: 5, OldestUnread: some(50 * time.Second), AtLeast: true}),
+			Topic: "orders", Consumed: some[int64](900), ReadsUncommitted: true, WithoutCommit: 1, Expired: 3, Losing: true, LosingBehindHold: true,
+			Lag: some(diagnosis.Lag{Readable: 4, Withheld: 5, OldestUnread: some(50 * time.Second), AtLeast: true, Unsettled: some(90 * time.Second)}),
+		}, {
+			Topic: "former", Left: true, Lag: some(diagnosis.Lag{Readable: 70}),
 		}}}},
 		Unsafe: []diagnosis.Unsafe{{Setting: snapshot.MinISR, Topic: "orders"}},
 	}

@@ -35,6 +35,7 @@ var (
 	writesHidden      = partitionGauge("blocker_writes_hidden", "Present while the blocker's writes cannot be seen, so that it counts as silent.")
 	blockerClient     = partitionGauge("blocker_client_info", "The framework that the blocker's id shows.", "client")
 	probablyHanging   = partitionGauge("probably_hanging", "Present once a hold that nothing explains has outlasted transaction.max.timeout.ms.")
+	expiredOffsets    = partitionGauge("expired_offsets", "Present once retention has deleted offsets that this hold withholds: how many.")
 	waitingGroup      = partitionGauge("waiting_group_info", "A consumer group that waits behind this hold.", "consumergroup")
 
 	replicationStall  = partitionGauge("replication_stall_seconds", "How long the high watermark has been stuck below the log end offset.")
@@ -100,6 +101,9 @@ func detailHold(emit emitter, hold *diagnosis.Hold) {
 		emit.presentIf(hold.WritesHidden, writesHidden, topic, partition)
 		emit.presentIf(hold.Blocker.Client != "", blockerClient, topic, partition, string(hold.Blocker.Client))
 		emit.presentIf(hold.ProbablyHanging, probablyHanging, topic, partition)
+		if hold.Expired > 0 {
+			emit(expiredOffsets, float64(hold.Expired), topic, partition)
+		}
 	}
 	for _, group := range hold.WaitingGroups[:min(len(hold.WaitingGroups), maxWaitingGroups)] {
 		emit(waitingGroup, 1, topic, partition, group)

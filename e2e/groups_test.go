@@ -88,9 +88,7 @@ func behindByMarkers(s scene) {
 
 	written := time.Now()
 	s.Plain(s.topic, 0, 20)
-	time.Sleep(time.Second)
-	age := exporter.Scrape().Value(unreadAge)
-	require.Positive(s, age)
+	age := waited(exporter, unreadAge, 1).Value(unreadAge)
 	require.Less(s, age, time.Since(written).Seconds()+1, "new records do not inherit the marker's age")
 }
 

@@ -55,3 +55,13 @@ func Spring(t testing.TB, kafka *kafkatest.Stage, app App) *Client {
 func Streams(t testing.TB, kafka *kafkatest.Stage, app App, from string) *Client {
 	return start(t, kafka, java(t, kafka, "streams", app, "-Dfrom="+from, "Relay"))
 }
+
+// StreamsInStreamsGroup is Streams on the group protocol of KIP-1071.
+func StreamsInStreamsGroup(t testing.TB, kafka *kafkatest.Stage, app App, from string) *Client {
+	return start(t, kafka, java(t, kafka, "streams", app, "-Dfrom="+from, "Relay", "streams"))
+}
+
+// Readers runs two Java consumers on each topic: group TOPIC.default with the default settings, and TOPIC.committed with read_committed.
+func Readers(t testing.TB, kafka *kafkatest.Stage, topics ...string) *Client {
+	return start(t, kafka, java(t, kafka, "reader", App{}, append([]string{"Readers"}, topics...)...))
+}

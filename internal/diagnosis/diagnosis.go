@@ -22,7 +22,7 @@ type Options struct {
 	AllTransactions bool
 
 	Throughput, Freshness, DirtyReaders bool
-	// MarkerAllowance is the static lag per partition that is put down to transaction markers.
+	// MarkerAllowance is the static lag per partition that is put down to transaction markers where producers cannot be read.
 	MarkerAllowance int64
 }
 
@@ -41,7 +41,7 @@ type Diagnoser struct {
 	applications applications
 	timeouts     map[Timeout]time.Time // when the last was, by all its other fields
 
-	maybeTransactional []snapshot.Partition
+	consumers consumers
 }
 
 // New remembers nothing yet.

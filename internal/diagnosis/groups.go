@@ -9,48 +9,48 @@ import (
 	"kafka_txn_exporter/internal/snapshot"
 )
 
+// consumers is what is remembered for the groups, besides each group and each topic.
+type consumers struct {
+	ongoing   []*txnMemory          // in the last collection
+	blockers  []*Hold               // of the last collection
+	heldFrom  map[*holdMemory]int64 // the first LSO of each notable hold
+	notable   map[snapshot.Partition]*Hold
+	watchedAt time.Time // when commits were last watched
+
+	// What the collection in progress has found it needs.
+	focus     snapshot.GroupFocus
+	questions []tailQuestion
+	suspects  []dirtySuspect
+}
+
 // groupMemory lasts for as long as a coordinator lists the group.
 type groupMemory struct {
 	listedAt time.Time
 	pending  pendingCommits
-	readers  map[string]*reader
+	readers  []*reader // by ascending topic
+	// assignment is the last that was read. It outlasts the members, so that a group that has died still has its partitions.
+	assignment snapshot.Assignment
+	assignedAt time.Time // when it was last read or asked for
 }
-
-// reader is a group on one topic.
-type reader struct {
-	topic       *topicMemory
-	readAt      time.Time
-	positions   []position // one per commit
-	consumed    int64
-	uncommitted uncommittedReadEvidence
-}
-
-// position is a group's place in one partition.
-type position struct {
-	snapshot.Commit
-	// markersTo: the offsets from the commit up to here were put down to markers.
-	markersTo int64
-	hw        int64 // as last read
-}
-
-// unread is the first offset that may hold a record for the group.
-func (p *position) unread() int64 { return max(p.Offset, p.markersTo) }
 
 func (d *Diagnoser) reportGroups(snap *snapshot.Snapshot) {
-	d.maybeTransactional = nil
+	d.consumers.focus = snapshot.GroupFocus{}
 	waiting := make(map[snapshot.Partition]*Hold, len(d.report.Holds))
 	for _, hold := range d.report.Holds {
 		if hold.Notable {
 			waiting[hold.Partition] = hold
 		}
 	}
-	d.recordTimelines(snap)
+	d.followLogs(snap)
+	d.findExpiredHolds(waiting)
+	d.noteCommitsAboveLSO(snap.CommitsAboveLSO)
 
+	d.report.Groups = make([]Group, 0, len(snap.Groups))
 	for g := range snap.Groups {
 		group := &snap.Groups[g]
 		memory := d.groups[group.Name]
 		if memory == nil {
-			memory = &groupMemory{pending: pendingCommits{}, readers: map[string]*reader{}}
+			memory = &groupMemory{}
 			d.groups[group.Name] = memory
 		}
 		if memory.listedAt = d.now; !group.Read {
@@ -58,112 +58,97 @@ func (d *Diagnoser) reportGroups(snap *snapshot.Snapshot) {
 		}
 		report := d.followGroup(snap, group, memory)
 		d.report.Groups = append(d.report.Groups, report)
-		if len(waiting) > 0 {
-			noteWaiting(snap, group, report, waiting)
+		if report.Unstable.Known {
+			d.consumers.focus.Unstable = append(d.consumers.focus.Unstable, group.Name)
+		}
+		if report.Unstable.Known || len(group.Pending) > 0 {
+			home := snapshot.Partition{Topic: snapshot.OffsetsTopic, Number: snapshot.HomePartition(group.Name, snap.OffsetsPartitions)}
+			if hold := waiting[home]; hold != nil {
+				hold.WaitingGroups = append(hold.WaitingGroups, group.Name)
+			}
 		}
 	}
 	slices.SortFunc(d.report.Groups, func(a, b Group) int { return cmp.Compare(a.Name, b.Name) }) // once, and not again for each metric
 	for _, hold := range waiting {
 		slices.Sort(hold.WaitingGroups)
 	}
-
-	// One listing can miss a coordinator in mid-move, so a group is forgotten a little later.
-	maps.DeleteFunc(d.groups, func(_ string, group *groupMemory) bool {
-		absent := d.now.Sub(group.listedAt)
-		return snap.GroupsWhole && absent > 3*d.report.Interval || absent > findingLife
-	})
-	d.keepTimelines()
+	if len(d.groups) > len(d.report.Groups) {
+		d.keepUnreadGroups(snap)
+	}
+	d.chooseTails()
+	d.chooseCommitWatches()
 }
 
-func (d *Diagnoser) groupFocus() snapshot.GroupFocus {
-	focus := snapshot.GroupFocus{MaybeTransactional: d.maybeTransactional}
-	for _, group := range d.report.Groups {
-		if group.Unstable.Known {
-			focus.Unstable = append(focus.Unstable, group.Name)
+func (d *Diagnoser) groupFocus() snapshot.GroupFocus { return d.consumers.focus }
+
+// keepUnreadGroups keeps the history that they need. One listing can miss a coordinator in mid-move, so a group is forgotten a little later.
+func (d *Diagnoser) keepUnreadGroups(snap *snapshot.Snapshot) {
+	maps.DeleteFunc(d.groups, func(_ string, group *groupMemory) bool {
+		if absent := d.now.Sub(group.listedAt); snap.GroupsWhole && absent > 3*d.report.Interval || absent > findingLife {
+			return true
 		}
-	}
-	return focus
+		for _, r := range group.readers {
+			if r.readAt != d.instant() {
+				r.keepHistory()
+			}
+		}
+		return false
+	})
 }
 
 func (d *Diagnoser) followGroup(snap *snapshot.Snapshot, group *snapshot.Group, memory *groupMemory) Group {
-	report := Group{Name: group.Name, Topics: make([]GroupTopic, 0, len(group.Topics))}
-	for _, committed := range group.Topics {
-		topic, watched := snap.Layout.Topic(committed.Topic)
-		if !watched {
+	if group.Assignment != nil {
+		memory.assignment, memory.assignedAt = group.Assignment, d.now
+	}
+	topics := withAssigned(group, memory.assignment)
+	former := memory.readers
+	if !slices.EqualFunc(former, topics, func(r *reader, t snapshot.GroupTopic) bool { return r.topicName == t.Topic }) {
+		memory.readers = make([]*reader, len(topics))
+		for n, topic := range topics {
+			memory.readers[n] = cmp.Or(readerOf(former, topic.Topic), &reader{topicName: topic.Topic})
+		}
+	}
+
+	report, stale := Group{Name: group.Name, Topics: make([]GroupTopic, 0, len(topics))}, false
+	for n, r := range memory.readers {
+		if !d.locate(r, snap) {
 			continue
 		}
-		r := memory.readers[topic.Name]
-		if r == nil || r.topic != d.topics[topic.Name] {
-			r = &reader{topic: d.topics[topic.Name]}
-			memory.readers[topic.Name] = r
+		offsets := snapshot.Slice(snap.Offsets, r.place)
+		assigned, subscribed := memory.assignment[r.topicName]
+		moved := d.advance(r, topics[n].Commits, offsets)
+		if r.left = r.left && !moved; group.Assignment != nil {
+			r.left = !subscribed
 		}
-		offsets := snapshot.Slice(snap.Offsets, topic)
-		aboveLSO := r.advance(committed.Commits, offsets)
-		r.readAt = d.now
-		report.Topics = append(report.Topics, GroupTopic{
-			Topic: topic.Name, Consumed: Maybe[int64]{r.consumed, d.Throughput}, Lag: d.lag(r, topic.Name, offsets),
-			ReadsUncommitted: d.DirtyReaders && r.uncommitted.observe(aboveLSO, group.HasMembers, d.now),
-		})
+		standing := GroupTopic{Topic: r.topicName, Consumed: Maybe[int64]{r.consumed, d.Throughput}, Left: r.left}
+		standing.ReadsUncommitted = d.DirtyReaders && d.readsUncommitted(r, group, moved)
+		wait := d.measureLag(&standing, r, membership{group, subscribed, assigned}, offsets)
+		report.Topics = append(report.Topics, standing)
+		// It may have stopped because it has left the topic. One look into each wait settles that.
+		stale = stale || wait > d.tolerance() && d.now.Sub(memory.assignedAt) > wait-d.tolerance()/2
 	}
-	if len(memory.readers) > len(report.Topics) {
-		maps.DeleteFunc(memory.readers, func(_ string, r *reader) bool { return !r.readAt.Equal(d.now) })
+	if stale && group.HasMembers {
+		memory.assignedAt = d.now
+		d.consumers.focus.Assignments = append(d.consumers.focus.Assignments, group.Name)
 	}
 	report.Unstable = memory.pending.observe(group, d.now)
 	return report
 }
 
-// advance takes in new commits. aboveLSO: one of them moved forward into what a transaction withholds.
-func (r *reader) advance(commits []snapshot.Commit, offsets []snapshot.Offsets) (aboveLSO bool) {
-	for len(commits) > 0 && int(commits[len(commits)-1].Partition) >= len(offsets) { // newer than the metadata
-		commits = commits[:len(commits)-1]
-	}
-	if !slices.EqualFunc(r.positions, commits, func(p position, c snapshot.Commit) bool { return p.Partition == c.Partition }) {
-		former := r.positions
-		r.positions = make([]position, len(commits))
-		for n, commit := range commits {
-			r.positions[n].Commit = commit
-			if at, found := slices.BinarySearchFunc(former, commit.Partition, func(p position, number int32) int {
-				return cmp.Compare(p.Partition, number)
-			}); found {
-				r.positions[n] = former[at]
-			}
+// withAssigned adds to a group's topics those that its members have and have not committed on.
+func withAssigned(group *snapshot.Group, assignment snapshot.Assignment) []snapshot.GroupTopic {
+	topics := slices.Clip(group.Topics)
+	for name := range assignment {
+		if at, found := slices.BinarySearchFunc(topics, name, func(t snapshot.GroupTopic, name string) int { return cmp.Compare(t.Topic, name) }); !found {
+			topics = slices.Insert(topics, at, snapshot.GroupTopic{Topic: name})
 		}
 	}
-	for n, commit := range commits {
-		position, o := &r.positions[n], offsets[commit.Partition]
-		switch {
-		case commit.Offset > position.Offset:
-			r.consumed += commit.Offset - position.Offset
-			aboveLSO = aboveLSO || o.Readable && o.LSO < commit.Offset && commit.Offset <= o.HW
-		case commit.Offset < position.Offset:
-			position.markersTo = 0
-		}
-		position.Offset = commit.Offset
-	}
-	return aboveLSO
+	return topics
 }
 
-// noteWaiting names a group on each notable hold that it waits behind.
-func noteWaiting(snap *snapshot.Snapshot, group *snapshot.Group, report Group, waiting map[snapshot.Partition]*Hold) {
-	home := snapshot.Partition{Topic: snapshot.OffsetsTopic, Number: snapshot.HomePartition(group.Name, snap.OffsetsPartitions)}
-	if hold := waiting[home]; hold != nil && (report.Unstable.Known || len(group.Pending) > 0) {
-		hold.WaitingGroups = append(hold.WaitingGroups, group.Name)
+func readerOf(readers []*reader, topic string) *reader {
+	if at, found := slices.BinarySearchFunc(readers, topic, func(r *reader, name string) int { return cmp.Compare(r.topicName, name) }); found {
+		return readers[at]
 	}
-	dirty := map[string]bool{}
-	for _, topic := range report.Topics {
-		if topic.ReadsUncommitted {
-			dirty[topic.Topic] = true
-		}
-	}
-	for _, committed := range group.Topics {
-		if dirty[committed.Topic] || committed.Topic == snapshot.OffsetsTopic {
-			continue
-		}
-		for _, commit := range committed.Commits {
-			hold := waiting[snapshot.Partition{Topic: committed.Topic, Number: commit.Partition}]
-			if hold != nil && (!hold.Offsets.Readable || commit.Offset < hold.Offsets.LEO) {
-				hold.WaitingGroups = append(hold.WaitingGroups, group.Name)
-			}
-		}
-	}
+	return nil
 }

@@ -20,7 +20,31 @@ func (w *world) commit(hasMembers bool, offsets ...int64) {
 	w.groups = []snapshot.Group{{Name: "g", Read: true, HasMembers: hasMembers, Topics: []snapshot.GroupTopic{topic}}}
 }
 
-func (w *world) standing() GroupTopic { return w.after(interval).Groups[0].Topics[0] }
+// standing scrapes. The scripted cluster keeps no past producers, so every tail that is examined looks plain.
+func (w *world) standing() GroupTopic { return w.standingWith(snapshot.Tail{Recent: true}) }
+
+// standingWith scrapes, and gives this answer for every tail.
+func (w *world) standingWith(tail snapshot.Tail) GroupTopic {
+	time.Sleep(interval)
+	snap, focus := w.collect(), w.Focus()
+	snap.LogStarts = map[snapshot.Partition]int64{}
+	for _, p := range focus.LogStarts {
+		snap.LogStarts[p] = w.Logs[p.Number].Start
+	}
+	for _, query := range focus.Tails {
+		tail.Partition, tail.End = query.Partition, w.Logs[query.Number].End
+		snap.Tails = append(snap.Tails, tail)
+	}
+	return w.Diagnose(snap, interval).Groups[0].Topics[0]
+}
+
+// settled is the standing once the exporter has had time to ask what it needs.
+func (w *world) settled(tail snapshot.Tail) (standing GroupTopic) {
+	for range 6 {
+		standing = w.standingWith(tail)
+	}
+	return standing
+}
 
 func TestASlowConsumersAgeStaysRightInBoundedMemory(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
@@ -35,36 +59,19 @@ func TestASlowConsumersAgeStaysRightInBoundedMemory(t *testing.T) {
 			w.commit(true, written[min(readTo, scrape-1)])
 			lag := w.standing().Lag.Value
 			truth := time.Duration(scrape-min(readTo, scrape-1)) * interval
-			if off := (lag.OldestUnread.Value - truth).Abs(); lag.AtLeast || off > max(interval, truth/10) {
+			if off := (max(lag.OldestUnread.Value, lag.Unsettled.Value) - truth).Abs(); lag.AtLeast || lag.Unsettled.Known && scrape > 5 || off > max(interval, truth/10) {
 				t.Fatalf("scrape %d: %+v, but the truth is %s", scrape, lag, truth)
 			}
 		}
-		require.LessOrEqual(t, len(w.topics[scripttest.Topic].timelines[0].spans), maxSpans)
+		require.LessOrEqual(t, len(w.topics[scripttest.Topic].logs[0].spans), maxSpans)
 
 		w.commit(true, w.Logs[0].End)
 		w.standing()
 		require.Zero(t, w.standing().Lag.Value.OldestUnread.Value)
-		require.Empty(t, w.topics[scripttest.Topic].timelines[0].spans, "history that no group needs is dropped")
+		require.Empty(t, w.topics[scripttest.Topic].logs[0].spans, "history that no group needs is dropped")
 
 		w.commit(true, 0)
 		require.True(t, w.standing().Lag.Value.AtLeast, "a rewind goes beyond the history")
-	})
-}
-
-func TestMarkersAreOnlyExcusedOnTransactionalTopics(t *testing.T) {
-	inWorld(t, 1, func(t *testing.T, w *world) {
-		w.Logs[0].End = 3
-		w.commit(true, 1)
-		w.standing()
-		require.Equal(t, interval, w.standing().Lag.Value.OldestUnread.Value)
-		require.Equal(t, []snapshot.Partition{partition(0)}, w.Focus().MaybeTransactional)
-
-		w.open(1, 0, time.Minute)
-		w.standing()
-		require.Positive(t, w.standing().Lag.Value.OldestUnread.Value, "withheld records are no markers")
-		w.end(true)
-		w.standing()
-		require.Zero(t, w.standing().Lag.Value.OldestUnread.Value)
 	})
 }
 
@@ -86,6 +93,26 @@ func TestDirtyReadersNeedRepeatedEvidence(t *testing.T) {
 			require.False(t, w.standing().ReadsUncommitted)
 		})
 	}
+}
+
+func TestWatchesOfACleanGroupEndAndASightingBringsThemBack(t *testing.T) {
+	inWorld(t, 1, func(t *testing.T, w *world) {
+		watchesIn := func(period time.Duration) (watches int) {
+			for range period / interval {
+				w.open(1, 0, time.Minute)
+				w.commit(true, w.Logs[0].LSO())
+				require.False(t, w.standing().ReadsUncommitted)
+				w.end(true)
+				watches += len(w.Focus().CommitWatches)
+			}
+			return watches
+		}
+		require.Equal(t, watchesPerRound, watchesIn(10*time.Minute))
+		require.Zero(t, watchesIn(time.Hour))
+
+		w.noteCommitsAboveLSO([]snapshot.CommitWatch{{Group: "g", Topic: scripttest.Topic}})
+		require.Equal(t, watchesPerRound, watchesIn(10*time.Minute))
+	})
 }
 
 func TestAnUnreadablePartitionIsNeitherADropNorASpike(t *testing.T) {

@@ -17,7 +17,14 @@ type pendingCommit struct {
 }
 
 // observe takes in one collection, and returns the longest wait that two checks have seen.
-func (all pendingCommits) observe(group *snapshot.Group, now time.Time) (longest Maybe[time.Duration]) {
+func (pending *pendingCommits) observe(group *snapshot.Group, now time.Time) (longest Maybe[time.Duration]) {
+	if len(*pending) == 0 {
+		if len(group.Pending) == 0 {
+			return longest
+		}
+		*pending = pendingCommits{}
+	}
+	all := *pending
 	// A healthy exactly-once group can be caught with a commit pending again and again, but its commits land.
 	maps.DeleteFunc(all, func(p snapshot.Partition, c pendingCommit) bool { return group.Committed(p) != c.committed })
 	for _, p := range group.Pending {

@@ -99,6 +99,9 @@ type Hold struct {
 	// ProbablyHanging: nothing explains it, and it has outlasted the longest timeout that the brokers allow.
 	ProbablyHanging bool
 
+	// Expired is how many of the offsets that it withholds retention has deleted.
+	Expired int64
+
 	Stalled       Maybe[time.Duration] // for how long the high watermark has been stuck
 	Followers     []snapshot.Follower
 	WaitingGroups []string
@@ -189,13 +192,24 @@ type GroupTopic struct {
 	Consumed         Maybe[int64] // offsets since it was first seen
 	Lag              Maybe[Lag]   // not known if one of its partitions is unreadable
 	ReadsUncommitted bool
+	// Left: the group's members no longer subscribe to the topic, so nothing there waits for it.
+	Left bool
+	// WithoutCommit counts the partitions that are the group's, have had records, and have no commit.
+	WithoutCommit int
+	// Expired counts the offsets that were deleted before the group had committed them.
+	Expired int64
+	// Losing: Expired has just grown. LosingBehindHold: it did so while a transaction withheld those offsets.
+	Losing, LosingBehindHold bool
 }
 
-// Lag is how far a group is behind, summed over the partitions that it has committed on.
+// Lag is how far a group is behind, summed over its partitions.
 type Lag struct {
 	Readable, Withheld int64
-	OldestUnread       Maybe[time.Duration]
-	AtLeast            bool // history is too short, so OldestUnread is a lower bound
+	// OldestUnread is the age of the oldest record that is known to wait. It is not known where it would wrongly look fresh.
+	OldestUnread Maybe[time.Duration]
+	AtLeast      bool // history is too short, so the wait began earlier
+	// Unsettled is the age of still older offsets, which may or may not hold a record for the group.
+	Unsettled Maybe[time.Duration]
 }
 
 // Unsafe is a setting that endangers transactions.

@@ -44,11 +44,11 @@ func (t *timeline) end() int64 {
 
 // record takes in a high watermark, and drops what no group needed in the last collection.
 func (t *timeline) record(hw int64, now instant) {
-	if !t.started || hw < t.end() { // The log was cut, so its history no longer applies.
+	if !t.started {
 		*t = timeline{started: true, base: hw, baseAt: now}
 	}
-	if read := t.spanOf(t.needed); read > 0 {
-		t.drop(read)
+	if len(t.spans) > 0 && t.spans[0].end <= t.needed {
+		t.drop(t.spanOf(t.needed))
 	}
 	if hw > t.end() {
 		t.spans = append(t.spans, span{end: hw, from: t.seenAt, to: now})

@@ -17,4 +17,10 @@ var reads = map[kmsg.Key]versionRange{
 	kmsg.DescribeConfigs:      {1, 4},
 	kmsg.ListGroups:           {0, 5},
 	kmsg.OffsetFetch:          {2, 8}, // v2 added "all topics"
+
+	kmsg.DescribeGroups:            {0, 5},
+	kmsg.ConsumerGroupDescribe:     {0, 1},
+	kmsg.StreamsGroupDescribe:      {0, 0},
+	kmsg.ShareGroupDescribe:        {1, 1},
+	kmsg.DescribeShareGroupOffsets: {1, 1}, // v1 added the lag
 }

@@ -3,11 +3,9 @@ package probe
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafka_txn_exporter/internal/snapshot"
@@ -34,19 +32,29 @@ func (s *stabilityChecker) check(ctx context.Context, snap *snapshot.Snapshot, f
 	}
 	suspects := suspectGroups(snap, focus, len(s.cluster.metadata.offsetsLog))
 	named := s.nameEverything(snap.Layout, suspects)
-	wanted := map[*broker]map[string]*snapshot.Group{}
+	wanted := groupsByBroker{}
 	for g := range snap.Groups {
 		group := &snap.Groups[g]
 		_, suspect := slices.BinarySearch(suspects, group.Name)
-		if home := s.cluster.byID[group.Coordinator]; home != nil && group.Read && (routine || suspect) {
-			if wanted[home] == nil {
-				wanted[home] = map[string]*snapshot.Group{}
-			}
-			// Only a check that names everything can clear a suspect.
-			wanted[home][group.Name], group.PendingWhole = group, !suspect || named[group.Name] != nil
+		if !group.Read || group.Share || !routine && !suspect {
+			continue
+		}
+		// Only a check that names everything can clear a suspect.
+		if group.PendingWhole = !suspect || named[group.Name] != nil; suspect || s.mayBePending(snap, group.Name) {
+			wanted.add(s.cluster.byID[group.Coordinator], group)
 		}
 	}
-	return each(slices.Collect(maps.Keys(wanted)), func(b *broker) error { return findPending(ctx, b, wanted[b], named) })
+	return wanted.each(func(b *broker, groups map[string]*snapshot.Group) error { return findPending(ctx, b, groups, named) })
+}
+
+// mayBePending is false if the partition that stores a group's commits is seen to have no open transaction.
+func (s *stabilityChecker) mayBePending(snap *snapshot.Snapshot, group string) bool {
+	topic, watched := snap.Layout.Topic(snapshot.OffsetsTopic)
+	if !watched {
+		return true
+	}
+	o := snapshot.Slice(snap.Offsets, topic)[snapshot.HomePartition(group, int(topic.Count))]
+	return !o.Readable || o.LSO < o.LEO
 }
 
 // suspectGroups are those that were unstable, or whose commits lie in a held partition, in ascending order.
@@ -65,7 +73,7 @@ func suspectGroups(snap *snapshot.Snapshot, focus snapshot.Focus, offsetsPartiti
 	unstable := slices.Sorted(slices.Values(focus.Unstable))
 	for _, group := range snap.Groups {
 		_, suspect := slices.BinarySearch(unstable, group.Name)
-		if group.Read && (suspect || len(held) > 0 && held[snapshot.HomePartition(group.Name, offsetsPartitions)]) {
+		if group.Read && !group.Share && (suspect || len(held) > 0 && held[snapshot.HomePartition(group.Name, offsetsPartitions)]) {
 			suspects = append(suspects, group.Name)
 		}
 	}
@@ -81,11 +89,11 @@ func findPending(ctx context.Context, b *broker, groups map[string]*snapshot.Gro
 		for _, group := range asked {
 			unanswered[group.Group] = true
 		}
-		err = fetchOffsets(ctx, b, asked, true, func(fetched *kmsg.OffsetFetchResponseGroup) {
-			if unanswered[fetched.Group] && fetched.ErrorCode == 0 {
-				delete(unanswered, fetched.Group)
-				if topics := pendingIn(fetched); len(topics) > 0 {
-					pending = append(pending, kmsg.OffsetFetchRequestGroup{Group: fetched.Group, Topics: topics})
+		err = fetchCommits(ctx, b, asked, true, func(fetched *fetchedGroup) {
+			if unanswered[fetched.name] && fetched.errorCode == 0 {
+				delete(unanswered, fetched.name)
+				if len(fetched.pending) > 0 {
+					pending = append(pending, kmsg.OffsetFetchRequestGroup{Group: fetched.name, Topics: fetched.pending})
 				}
 			}
 		})
@@ -131,20 +139,4 @@ func (s *stabilityChecker) nameEverything(layout *snapshot.Layout, suspects []st
 		named[suspects[s.turn%len(suspects)]] = everything
 	}
 	return named
-}
-
-// pendingIn lists a reply's unstable partitions, as a request names them.
-func pendingIn(fetched *kmsg.OffsetFetchResponseGroup) (topics []kmsg.OffsetFetchRequestGroupTopic) {
-	for _, topic := range fetched.Topics {
-		var partitions []int32
-		for _, p := range topic.Partitions {
-			if p.ErrorCode == kerr.UnstableOffsetCommit.Code {
-				partitions = append(partitions, p.Partition)
-			}
-		}
-		if len(partitions) > 0 {
-			topics = append(topics, kmsg.OffsetFetchRequestGroupTopic{Topic: topic.Topic, Partitions: partitions})
-		}
-	}
-	return topics
 }

@@ -137,7 +137,7 @@ func findingsRow() row {
 }
 
 func groupsRow() row {
-	age := ofTopics("kafka_txn_consumergroup_oldest_unread_age_seconds")
+	age, unsettled := ofTopics("kafka_txn_consumergroup_oldest_unread_age_seconds"), ofTopics("kafka_txn_consumergroup_unsettled_age_seconds")
 	return row{"Consumer groups", []panel{
 		{
 			lines, "Withheld lag", "Offsets that open transactions keep from a group, for the 20 worst. More consumers would not help.",
@@ -148,10 +148,11 @@ func groupsRow() row {
 			count, 8, []query{worstGroups(ofTopics("kafka_txn_consumergroup_readable_lag_offsets"))},
 		},
 		{
-			lines, "Freshness", "Age of a group's oldest unread record, for the 20 worst, and the objectives of groups that have one. After a restart of the exporter it is a lower bound.",
+			lines, "Freshness", "Age of a group's oldest unread record, for the 20 worst, and the objectives of groups that have one. After a restart of the exporter it is a lower bound. \"At most\" shows where older offsets may or may not be records.",
 			seconds, 8, []query{
 				worstGroups(age),
-				{name: "{{consumergroup}} objective", expr: and("kafka_txn:freshness_objective_seconds", "consumergroup", age)},
+				{name: groupName + " at most", expr: worstGroups(unsettled).expr},
+				{name: "{{consumergroup}} objective on {{topic}}", expr: and("kafka_txn:objective_seconds", "consumergroup, topic", "("+age+" or "+unsettled+")")},
 			},
 		},
 		{
@@ -165,6 +166,14 @@ func groupsRow() row {
 		{
 			list, "Dirty readers", "Groups that any replica saw committing above the last stable offset in the past hour, allowed or not. They handle records that may be aborted.",
 			verbatim, 8, []query{{expr: aggregate("group", byGroup, ofTopics("kafka_txn_consumergroup_reads_uncommitted"))}},
+		},
+		{
+			lines, "Lost to retention", "Offsets that were deleted before a group had committed them, for the 20 worst.",
+			count, 12, []query{worstGroups(ofTopics("kafka_txn_consumergroup_expired_offsets"))},
+		},
+		{
+			list, "Partitions with no commit", "Groups that subscribe to a topic, and have never committed on some of its partitions.",
+			verbatim, 12, []query{{"Partitions", once(byGroup, ofTopics("kafka_txn_consumergroup_partitions_without_commit")), count}},
 		},
 	}}
 }

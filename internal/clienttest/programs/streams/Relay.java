@@ -13,8 +13,12 @@ public class Relay {
     settings.put("application.id", System.getProperty("application"));
     settings.put("state.dir", System.getProperty("state"));
     settings.put("processing.guarantee", "exactly_once_v2");
-    // A new instance waits this long for the one that it replaces.
-    settings.put("session.timeout.ms", "15000");
+    if (args.length > 0) {
+      settings.put("group.protocol", args[0]);
+    } else {
+      // A new instance waits this long for the one that it replaces.
+      settings.put("session.timeout.ms", "15000");
+    }
 
     var topology = new StreamsBuilder();
     topology.stream(System.getProperty("from"), Consumed.with(Serdes.String(), Serdes.String()))
