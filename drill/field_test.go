@@ -4,6 +4,7 @@ package drill
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"testing"
 	"time"
@@ -19,6 +20,8 @@ const maxTimeout = 2 * time.Minute
 func TestFieldCases(t *testing.T) {
 	opts := kafkatest.WithAuthorizer("describer", "restricted")
 	opts.Properties["transaction.max.timeout.ms"] = fmt.Sprint(maxTimeout.Milliseconds())
+	opts.Properties["log.retention.check.interval.ms"], opts.Properties["log.initial.task.delay.ms"] = "1000", "0"
+	maps.Copy(opts.Properties, kafkatest.ShareGroupsOnOneNode)
 	cluster := kafkatest.Start(t, opts)
 	cluster.GrantAsDocumented(t, "describer", kafkatest.DescribeOnly)
 	cluster.GrantAsDocumented(t, "restricted", kafkatest.FullAccess)
@@ -50,10 +53,11 @@ func TestFieldCases(t *testing.T) {
 		{lane{name: "behind"}, 1, groupBehind},
 		{lane{name: "markers"}, 1, behindByMarkersOnly},
 	}
+	plays = append(plays, consumerPlays...)
 	clustered := startReceiver(t)
 	stack := startStack(t, cluster.Stage, stackOptions{lanes: prepare(cluster.Stage, plays), clustered: clustered, configure: func(c config) {
 		c.pageEarly("lose", "replaced")
-		c.addRules(`[
+		c.addRules(`[` + consumerObjectives() + `,
 			{record: "kafka_txn:freshness_objective_seconds", labels: {consumergroup: behind.strict}, expr: vector(50)},
 			{record: "kafka_txn:freshness_objective_seconds", labels: {consumergroup: markers.strict}, expr: vector(30)},
 			{record: "kafka_txn:freshness_objective_seconds", labels: {consumergroup: split.seen}, expr: vector(20)},

@@ -15,12 +15,12 @@ import (
 const withoutCommit = "consumergroup_partitions_without_commit"
 
 // awaitAssigned waits until a member has this many partitions of the topic.
-func (s scene) awaitAssigned(count int, opts []kgo.Opt) (all []kgo.Opt, await func()) {
+func (s scene) awaitAssigned(count int) (option kgo.Opt, await func()) {
 	assigned := make(chan int, 100)
-	all = append(opts, kgo.OnPartitionsAssigned(func(_ context.Context, _ *kgo.Client, partitions map[string][]int32) {
+	option = kgo.OnPartitionsAssigned(func(_ context.Context, _ *kgo.Client, partitions map[string][]int32) {
 		assigned <- len(partitions[s.topic])
-	}))
-	return all, func() {
+	})
+	return option, func() {
 		for count > 0 {
 			count -= <-assigned
 		}
@@ -31,8 +31,8 @@ func partitionWithNoCommit(opts ...kgo.Opt) func(scene) {
 	return func(s scene) {
 		s.Topic(s.topic, 1)
 		s.RunPlain(s.topic, 100*time.Millisecond)
-		opts, await := s.awaitAssigned(2, opts)
-		s.Member(s.id("group"), s.topic, []int32{0}, opts...)
+		counting, await := s.awaitAssigned(2)
+		s.Member(s.id("group"), s.topic, []int32{0}, append(opts, counting)...)
 		s.AddPartitions(s.topic, 2)
 		await()
 		s.Plain(s.topic, 1, 10)

@@ -128,7 +128,8 @@ func (h *history) scrape() exportertest.Page {
 
 // awaitLogStart scrapes for the six intervals within which the start of a log is read.
 func (h *history) awaitLogStart() {
-	for start := time.Now(); time.Since(start).Seconds() < 6*h.scrape().Value("scrape_interval_seconds"); {
+	for start, page := time.Now(), h.scrape(); time.Since(start).Seconds() < 6*page.Value("scrape_interval_seconds"); {
+		page = h.scrape()
 	}
 }
 

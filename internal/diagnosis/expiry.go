@@ -61,20 +61,25 @@ func (d *Diagnoser) bindHold(hold *Hold) {
 // countExpired books what has been deleted ahead of one position.
 func (d *Diagnoser) countExpired(r *reader, p *position, log *consumedLog) {
 	from, to, behindHold := p.offset, log.earlierStart, log.hold != nil && log.hold.Expired > 0
+	if log.hold == nil && from >= to {
+		return
+	}
+	t := p.troubled()
 	if behindHold {
 		// A consumer that waited here is reset to the new start, and can commit that before the next collection.
-		if to = log.start; p.before != noCommit && p.offset <= to {
-			from = min(from, max(p.before, to-log.hold.Expired))
+		if to = log.start; t.heldAt.Known && p.offset <= to {
+			from = min(from, max(t.heldAt.Value, to-log.hold.Expired))
 		}
 	}
-	if from = max(from, p.markersTo, p.expiredTo); from >= to {
+	t.heldAt = Maybe[int64]{p.offset, log.hold != nil}
+	if from = max(from, p.markersTo, t.expiredTo); from >= to {
 		return
 	}
 	// What was gone when the log was first seen is no news, unless a hold is losing it.
 	if r.losses.expired += to - from; behindHold || to > log.oldLosses {
 		r.losses.grewAt = d.now
 	}
-	if p.expiredTo = to; behindHold {
+	if t.expiredTo = to; behindHold {
 		r.losses.behindHoldAt = d.now
 	}
 }

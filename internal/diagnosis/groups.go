@@ -11,6 +11,7 @@ import (
 
 // consumers is what is remembered for the groups, besides each group and each topic.
 type consumers struct {
+	ranked    int                   // how many groups there were when they were last sorted
 	ongoing   []*txnMemory          // in the last collection
 	blockers  []*Hold               // of the last collection
 	heldFrom  map[*holdMemory]int64 // the first LSO of each notable hold
@@ -18,6 +19,7 @@ type consumers struct {
 	watchedAt time.Time // when commits were last watched
 
 	// What the collection in progress has found it needs.
+	now       instant
 	focus     snapshot.GroupFocus
 	questions []tailQuestion
 	suspects  []dirtySuspect
@@ -25,6 +27,7 @@ type consumers struct {
 
 // groupMemory lasts for as long as a coordinator lists the group.
 type groupMemory struct {
+	rank     int // by name
 	listedAt time.Time
 	pending  pendingCommits
 	readers  []*reader // by ascending topic
@@ -34,7 +37,7 @@ type groupMemory struct {
 }
 
 func (d *Diagnoser) reportGroups(snap *snapshot.Snapshot) {
-	d.consumers.focus = snapshot.GroupFocus{}
+	d.consumers.now, d.consumers.focus = instant(d.now.Sub(d.origin)), snapshot.GroupFocus{}
 	waiting := make(map[snapshot.Partition]*Hold, len(d.report.Holds))
 	for _, hold := range d.report.Holds {
 		if hold.Notable {
@@ -45,19 +48,15 @@ func (d *Diagnoser) reportGroups(snap *snapshot.Snapshot) {
 	d.findExpiredHolds(waiting)
 	d.noteCommitsAboveLSO(snap.CommitsAboveLSO)
 
-	d.report.Groups = make([]Group, 0, len(snap.Groups))
-	for g := range snap.Groups {
+	memories := d.listGroups(snap)
+	d.report.Groups = make([]Group, d.consumers.ranked)
+	for g, memory := range memories {
 		group := &snap.Groups[g]
-		memory := d.groups[group.Name]
-		if memory == nil {
-			memory = &groupMemory{}
-			d.groups[group.Name] = memory
-		}
-		if memory.listedAt = d.now; !group.Read {
+		if !group.Read {
 			continue
 		}
 		report := d.followGroup(snap, group, memory)
-		d.report.Groups = append(d.report.Groups, report)
+		d.report.Groups[memory.rank] = report
 		if report.Unstable.Known {
 			d.consumers.focus.Unstable = append(d.consumers.focus.Unstable, group.Name)
 		}
@@ -68,7 +67,7 @@ func (d *Diagnoser) reportGroups(snap *snapshot.Snapshot) {
 			}
 		}
 	}
-	slices.SortFunc(d.report.Groups, func(a, b Group) int { return cmp.Compare(a.Name, b.Name) }) // once, and not again for each metric
+	d.report.Groups = slices.DeleteFunc(d.report.Groups, func(g Group) bool { return g.Topics == nil }) // those that were not read
 	for _, hold := range waiting {
 		slices.Sort(hold.WaitingGroups)
 	}
@@ -77,6 +76,25 @@ func (d *Diagnoser) reportGroups(snap *snapshot.Snapshot) {
 	}
 	d.chooseTails()
 	d.chooseCommitWatches()
+}
+
+// listGroups returns the memory of each group in the snapshot. It sorts the groups only when there is a new one.
+func (d *Diagnoser) listGroups(snap *snapshot.Snapshot) []*groupMemory {
+	memories, before := make([]*groupMemory, len(snap.Groups)), len(d.groups)
+	for g := range snap.Groups {
+		if memories[g] = d.groups[snap.Groups[g].Name]; memories[g] == nil {
+			memories[g] = &groupMemory{}
+			d.groups[snap.Groups[g].Name] = memories[g]
+		}
+		memories[g].listedAt = d.now
+	}
+	if len(d.groups) > before {
+		d.consumers.ranked = len(d.groups)
+		for rank, name := range slices.Sorted(maps.Keys(d.groups)) {
+			d.groups[name].rank = rank
+		}
+	}
+	return memories
 }
 
 func (d *Diagnoser) groupFocus() snapshot.GroupFocus { return d.consumers.focus }
@@ -116,7 +134,7 @@ func (d *Diagnoser) followGroup(snap *snapshot.Snapshot, group *snapshot.Group, 
 		}
 		offsets := snapshot.Slice(snap.Offsets, r.place)
 		assigned, subscribed := memory.assignment[r.topicName]
-		moved := d.advance(r, topics[n].Commits, offsets)
+		moved := d.advance(r, topics[n].Commits, offsets, subscribed)
 		if r.left = r.left && !moved; group.Assignment != nil {
 			r.left = !subscribed
 		}

@@ -34,7 +34,8 @@ func (d *Diagnoser) measureLag(standing *GroupTopic, r *reader, m membership, of
 	passesHolds := m.Isolation == snapshot.ReadUncommitted
 	named := !r.left && !passesHolds && !standing.ReadsUncommitted && r.topicName != snapshot.OffsetsTopic
 	for n := range r.positions {
-		p, log, o := &r.positions[n], &r.topic.logs[n], offsets[n]
+		p := &r.positions[n]
+		log, o := &r.topic.logs[p.number], offsets[p.number]
 		its := p.offset != noCommit || m.subscribed
 		first := max(p.offset, log.start)
 		log.need(p.offset)
@@ -46,17 +47,23 @@ func (d *Diagnoser) measureLag(standing *GroupTopic, r *reader, m membership, of
 			continue
 		}
 		if p.offset == noCommit {
-			if _, assigned := slices.BinarySearch(m.assigned, int32(n)); assigned && !p.assignedAt.Known {
-				p.assignedAt = known(o.HW)
+			if _, assigned := slices.BinarySearch(m.assigned, p.number); assigned && !p.troubled().assignedAt.Known {
+				p.trouble.assignedAt = known(o.HW)
 			}
 			if its && first < o.HW {
 				standing.WithoutCommit++
 			}
-		} else if log.start > 0 && !r.left {
+		} else if (p.offset < log.start || log.hold != nil) && !r.left {
 			d.countExpired(r, p, log)
 		}
-		if p.offset <= o.LEO && first >= o.HW {
-			r.reachesEnd, p.beyondSince = r.reachesEnd || p.offset == o.HW && o.HW > 0, Maybe[instant]{}
+		if p.offset > o.LEO {
+			waited.add(d.waitBeyondEnd(p, log, o))
+			continue
+		} else if p.trouble != nil {
+			p.trouble.beyondSince.Known = false
+		}
+		if first >= o.HW {
+			r.reachesEnd = r.reachesEnd || p.offset == o.HW && o.HW > 0
 			continue
 		}
 
@@ -67,13 +74,11 @@ func (d *Diagnoser) measureLag(standing *GroupTopic, r *reader, m membership, of
 			lag.Readable += max(o.LSO-first, 0)
 			lag.Withheld += max(o.HW-max(o.LSO, first), 0)
 		}
-		w := d.waitAt(r, n, o)
-		if !r.left {
-			waited.add(w)
-		}
+		w := d.waitAt(r, p, log, o)
+		waited.add(w)
 		// A position that keeps moving through new offsets cannot be below the start.
 		if first < o.LSO && (w.mostCut || w.most > d.tolerance()) {
-			d.askLogStart(snapshot.Partition{Topic: r.topicName, Number: int32(n)}, log, w.most)
+			d.askLogStart(snapshot.Partition{Topic: r.topicName, Number: p.number}, log, w.most)
 		}
 	}
 
@@ -83,6 +88,9 @@ func (d *Diagnoser) measureLag(standing *GroupTopic, r *reader, m membership, of
 	standing.Lag, standing.Expired = Maybe[Lag]{lag, readable}, r.losses.expired
 	if r.losses.expired > 0 && !r.left {
 		standing.Losing, standing.LosingBehindHold = d.now.Sub(r.losses.grewAt) < losingFor, d.now.Sub(r.losses.behindHoldAt) < losingFor
+	}
+	if r.left {
+		return 0
 	}
 	return waited.most
 }
@@ -101,34 +109,43 @@ func (d *Diagnoser) age(lag *Lag, w wait, r *reader) {
 	lag.AtLeast = w.leastCut || w.mostCut && r.consumed == 0
 }
 
-// waitAt is the wait on a partition whose end the group has not reached, or has passed.
-func (d *Diagnoser) waitAt(r *reader, n int, o snapshot.Offsets) (w wait) {
-	p, log, now := &r.positions[n], &r.topic.logs[n], d.instant()
-	if p.offset > o.LEO { // The log was cut or created again, so the commit says nothing of what has been read.
-		if !p.beyondSince.Known {
-			p.beyondSince = known(now)
-		}
-		if o.HW > log.start {
-			w.most = time.Duration(now - p.beyondSince.Value)
-		}
-		return w
+// waitBeyondEnd is for a log that was cut or created again, where the commit says nothing of what has been read.
+func (d *Diagnoser) waitBeyondEnd(p *position, log *consumedLog, o snapshot.Offsets) (w wait) {
+	since := &p.troubled().beyondSince
+	if !since.Known {
+		*since = known(d.instant())
 	}
-	p.beyondSince.Known = false
+	if o.HW > log.start {
+		w.most = time.Duration(d.instant() - since.Value)
+	}
+	return w
+}
 
-	first := max(p.offset, log.start)
+// waitAt is the wait on a partition whose end the group has not reached.
+func (d *Diagnoser) waitAt(r *reader, p *position, log *consumedLog, o snapshot.Offsets) (w wait) {
+	first, now := max(p.offset, log.start), d.instant()
 	if log.records.markersFrom <= first && first < log.records.markersTo {
 		first, p.markersTo = log.records.markersTo, max(p.markersTo, log.records.markersTo)
 	}
-	record, found := d.firstRecord(r, log, o, first)
-	if p.offset == noCommit && !p.assignedAt.Known {
-		found = false
-	} else if p.offset == noCommit && p.assignedAt.Value > first {
-		record, found = d.firstRecord(r, log, o, p.assignedAt.Value)
+	behind := o.HW - first
+	if p.moved && behind > 1 && first >= p.markersTo { // The usual case needs no evidence: whatever lies ahead is young.
+		if w.most, w.mostCut = log.age(first, now); !w.mostCut && w.most <= d.tolerance() {
+			return w
+		}
 	}
+
+	due := known(first) // the first offset that the group is sure to be given
+	if p.offset == noCommit {
+		if due = (Maybe[int64]{}); p.trouble != nil && p.trouble.assignedAt.Known {
+			due = known(max(first, p.trouble.assignedAt.Value))
+		}
+	}
+	record, found := d.firstRecord(r, log, o, due.Value)
+	found = found && due.Known
 
 	// Consumers commit the offset after their last record, which leaves at least one marker as lag.
 	// A committed transaction takes at least two offsets. More markers are counted where the producers can be read.
-	behind, allowance := o.HW-first, d.MarkerAllowance
+	allowance := d.MarkerAllowance
 	if r.topic.hiddenAt.IsZero() || log.grew {
 		allowance = min(allowance, 1)
 	}
@@ -138,14 +155,12 @@ func (d *Diagnoser) waitAt(r *reader, n int, o snapshot.Offsets) (w wait) {
 		p.markersTo = o.HW
 	}
 
-	if from := max(first, p.markersTo); from < o.HW {
-		w.most, w.mostCut = log.age(from, now)
-	}
+	w.most, w.mostCut = log.age(max(first, p.markersTo), now)
 	if found {
 		w.least, w.leastCut = log.age(record, now)
 	}
-	if d.Freshness && !r.left && behind > 0 && (p.offset != noCommit || p.assignedAt.Known) {
-		d.question(r, n, o, first, w)
+	if d.Freshness && !r.left && due.Known && due.Value < o.LSO {
+		d.question(r, p, o, due.Value, w)
 	}
 	return w
 }

@@ -26,7 +26,7 @@ type consumedLog struct {
 	logStart
 }
 
-func (d *Diagnoser) instant() instant { return instant(d.now.Sub(d.origin)) }
+func (d *Diagnoser) instant() instant { return d.consumers.now }
 
 // tolerance is how far an age may be off for not knowing which offset holds the first record.
 func (d *Diagnoser) tolerance() time.Duration { return min(2*d.report.Interval, 10*time.Second) }

@@ -36,14 +36,14 @@ type tailQuestion struct {
 }
 
 // question asks what lies from an offset on, if a group's wait there depends on it.
-func (d *Diagnoser) question(r *reader, n int, o snapshot.Offsets, from int64, w wait) {
-	log, now := &r.topic.logs[n], d.instant()
-	e, p := &log.records, &r.positions[n]
-	if from >= o.LSO || from < e.plainTo || !r.topic.hiddenAt.IsZero() && d.now.Sub(r.topic.hiddenAt) < recheckEvery {
+func (d *Diagnoser) question(r *reader, p *position, o snapshot.Offsets, from int64, w wait) {
+	log, now := &r.topic.logs[p.number], d.instant()
+	e := &log.records
+	if from < e.plainTo || !r.topic.hiddenAt.IsZero() && d.now.Sub(r.topic.hiddenAt) < recheckEvery {
 		return
 	}
 	age, old := log.age(from, now)
-	sinceLook, still := time.Duration(now-e.lookedAt.Value), !log.grew && p.offset == p.before
+	sinceLook, still := time.Duration(now-e.lookedAt.Value), !log.grew && !p.moved
 	var due bool
 	switch {
 	case e.lookedAt.Known && sinceLook < min(age/4, 3*d.tolerance()): // A look that settles nothing is repeated ever less often.
@@ -58,7 +58,7 @@ func (d *Diagnoser) question(r *reader, n int, o snapshot.Offsets, from int64, w
 	}
 	if due && e.askedAt != known(now) {
 		e.askedAt, e.askedFrom = known(now), from
-		d.consumers.questions = append(d.consumers.questions, tailQuestion{snapshot.Partition{Topic: r.topicName, Number: int32(n)}, r.topic, e, age})
+		d.consumers.questions = append(d.consumers.questions, tailQuestion{snapshot.Partition{Topic: r.topicName, Number: p.number}, r.topic, e, age})
 	} else if due {
 		e.askedFrom = min(e.askedFrom, from)
 	}

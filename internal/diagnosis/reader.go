@@ -1,6 +1,11 @@
 package diagnosis
 
-import "kafka_txn_exporter/internal/snapshot"
+import (
+	"cmp"
+	"slices"
+
+	"kafka_txn_exporter/internal/snapshot"
+)
 
 // noCommit is the offset of a position that the group has never committed.
 const noCommit = -1
@@ -12,9 +17,10 @@ type reader struct {
 	place     snapshot.Topic
 	topic     *topicMemory // nil while it is not watched
 
-	positions []position // by partition
-	readAt    instant
-	left      bool
+	positions  []position // by ascending partition
+	wholeTopic bool       // it has a position on every partition, with a commit or not
+	readAt     instant
+	left       bool
 	// reachesEnd: it has committed at the very end of a log, so markers do not leave it behind.
 	reachesEnd bool
 
@@ -25,15 +31,31 @@ type reader struct {
 
 // position is a group's place in one partition.
 type position struct {
-	offset, before int64 // as committed now and in the last collection, or noCommit
+	offset int64 // as committed, or noCommit
 	// markersTo: the offsets from the commit up to here were put down to markers.
 	markersTo int64
+	trouble   *positionTrouble // nil for most
+	number    int32
+	moved     bool // forward, in this collection
+}
+
+// positionTrouble is what is remembered of a position that is not simply a commit within the log.
+type positionTrouble struct {
 	// expiredTo: the offsets up to here have been counted as expired.
 	expiredTo int64
+	// heldAt is the commit in the last collection, while it waits behind a notable hold.
+	heldAt Maybe[int64]
 	// assignedAt is the high watermark when it was first seen assigned with no commit. Wherever it starts, it is due what follows.
 	assignedAt Maybe[int64]
 	// beyondSince is when the commit was first seen above the end of the log.
 	beyondSince Maybe[instant]
+}
+
+func (p *position) troubled() *positionTrouble {
+	if p.trouble == nil {
+		p.trouble = &positionTrouble{}
+	}
+	return p.trouble
 }
 
 // locate finds a reader's topic, and starts afresh on one that was created again. It reports whether the topic is watched.
@@ -55,27 +77,51 @@ func (d *Diagnoser) locate(r *reader, snap *snapshot.Snapshot) bool {
 }
 
 // advance takes in the commits, and reports whether one moved forward.
-func (d *Diagnoser) advance(r *reader, commits []snapshot.Commit, offsets []snapshot.Offsets) (moved bool) {
-	for len(r.positions) < len(offsets) {
-		r.positions = append(r.positions, position{offset: noCommit})
+func (d *Diagnoser) advance(r *reader, commits []snapshot.Commit, offsets []snapshot.Offsets, subscribed bool) (moved bool) {
+	for len(commits) > 0 && int(commits[len(commits)-1].Partition) >= len(offsets) { // newer than the metadata
+		commits = commits[:len(commits)-1]
 	}
-	r.positions, r.readAt, r.topic.consumed, r.uncommitted.aboveLSO = r.positions[:len(offsets)], d.instant(), true, false
+	// With no assignment to go by, a group with commits on few partitions is taken to have been given just those.
+	r.wholeTopic = r.wholeTopic || subscribed || 2*len(commits) >= len(offsets)
+	if r.wholeTopic && len(r.positions) != len(offsets) ||
+		!r.wholeTopic && !slices.EqualFunc(r.positions, commits, func(p position, c snapshot.Commit) bool { return p.number == c.Partition }) {
+		r.reposition(commits, len(offsets))
+	}
+	r.readAt, r.topic.consumed, r.uncommitted.aboveLSO = d.instant(), true, false
 	for n := range r.positions {
 		p := &r.positions[n]
-		p.before, p.offset = p.offset, noCommit
-		if len(commits) > 0 && int(commits[0].Partition) == n {
+		before := p.offset
+		if p.offset, p.moved = noCommit, false; len(commits) > 0 && commits[0].Partition == p.number {
 			p.offset, commits = commits[0].Offset, commits[1:]
 		}
-		switch o := offsets[n]; {
-		case p.offset == p.before:
-		case p.offset < p.before:
-			*p = position{offset: p.offset, before: p.offset, expiredTo: p.expiredTo}
-		case p.before != noCommit:
-			r.consumed, moved = r.consumed+p.offset-p.before, true
+		if p.offset < before {
+			p.markersTo = 0
+		} else if p.offset > before && before != noCommit {
+			o := &offsets[p.number]
+			r.consumed, p.moved, moved = r.consumed+p.offset-before, true, true
 			r.uncommitted.aboveLSO = r.uncommitted.aboveLSO || o.Readable && o.LSO < p.offset && p.offset <= o.HW
 		}
 	}
 	return moved
+}
+
+// reposition gives the reader a position on each of its partitions, and keeps those that it had.
+func (r *reader) reposition(commits []snapshot.Commit, partitions int) {
+	former := r.positions
+	if !r.wholeTopic {
+		partitions = len(commits)
+	}
+	r.positions = make([]position, partitions)
+	for n := range r.positions {
+		number := int32(n)
+		if !r.wholeTopic {
+			number = commits[n].Partition
+		}
+		r.positions[n] = position{offset: noCommit, number: number}
+		if at, found := slices.BinarySearchFunc(former, number, func(p position, number int32) int { return cmp.Compare(p.number, number) }); found {
+			r.positions[n] = former[at]
+		}
+	}
 }
 
 // keepHistory is for a reader that this collection could not read.
@@ -84,7 +130,9 @@ func (r *reader) keepHistory() {
 		return
 	}
 	r.topic.consumed = true
-	for n := range min(len(r.positions), len(r.topic.logs)) {
-		r.topic.logs[n].need(r.positions[n].offset)
+	for _, p := range r.positions {
+		if int(p.number) < len(r.topic.logs) {
+			r.topic.logs[p.number].need(p.offset)
+		}
 	}
 }

@@ -210,6 +210,14 @@ func TestAPartitionWithNoCommitIsNotFresh(t *testing.T) {
 	})
 }
 
+func TestAGroupOnAFewPartitionsIsJudgedOnThose(t *testing.T) {
+	inWorld(t, 3, func(t *testing.T, w *world) {
+		w.commit(false, 0)
+		w.Logs[1].End = 5
+		requireFresh(t, w.settled(plain))
+	})
+}
+
 func TestAWaitHasTheAssignmentReadOnce(t *testing.T) {
 	inWorld(t, 1, func(t *testing.T, w *world) {
 		w.commit(true, 0)

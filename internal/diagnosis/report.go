@@ -31,7 +31,7 @@ type Report struct {
 	HeldPartitions []HeldPartitions
 	Timeouts       []Timeout // of the last few minutes
 	Topics         []Topic
-	Groups         []Group
+	Groups         []Group // by name
 	Unsafe         []Unsafe
 }
 

@@ -102,9 +102,9 @@ func (d *Diagnoser) chooseCommitWatches() {
 	d.consumers.watchedAt = d.now
 	for _, s := range suspects[:min(len(suspects), groupsPerWatch)] {
 		watch, e := snapshot.CommitWatch{Group: s.group, Topic: s.reader.topicName}, &s.reader.uncommitted
-		for n, p := range s.reader.positions {
-			if p.offset > p.before && len(watch.Partitions) < partitionsPerWatch {
-				watch.Partitions = append(watch.Partitions, int32(n))
+		for _, p := range s.reader.positions {
+			if p.moved && len(watch.Partitions) < partitionsPerWatch {
+				watch.Partitions = append(watch.Partitions, p.number)
 			}
 		}
 		// It keeps its place in the queue for the whole round, because the sightings must be close in time.

@@ -3,6 +3,7 @@ package probe
 import (
 	"cmp"
 	"context"
+	"encoding/binary"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kbin"
@@ -57,7 +58,7 @@ func fetchOffsets(ctx context.Context, b *broker, groups []kmsg.OffsetFetchReque
 	})
 }
 
-// offsetFetchRequest has its reply decoded straight into commits. kmsg's own types take five times the time and memory.
+// offsetFetchRequest has its reply decoded straight into commits. kmsg's own types take an allocation for each partition.
 type offsetFetchRequest struct{ kmsg.OffsetFetchRequest }
 
 func (r *offsetFetchRequest) ResponseKind() kmsg.Response {
@@ -121,19 +122,13 @@ func (d *commitDecoder) topic(group *fetchedGroup) {
 	var pending []int32
 	first, ascending := len(d.commits), true
 	for count := d.length(); count > 0 && d.Ok(); count-- {
-		commit := snapshot.Commit{Partition: d.Int32(), Offset: d.Int64()}
-		if d.version >= 5 {
-			d.Int32() // the leader epoch
-		}
-		d.text() // the metadata
-		switch code := d.Int16(); {
+		switch commit, code := d.partition(); {
 		case code == kerr.UnstableOffsetCommit.Code:
 			pending = append(pending, commit.Partition)
 		case code == 0 && commit.Partition >= 0 && commit.Offset >= 0:
 			ascending = ascending && (len(d.commits) == first || d.commits[len(d.commits)-1].Partition < commit.Partition)
 			d.commits = append(d.commits, commit)
 		}
-		d.tags()
 	}
 	d.tags()
 	if commits := slices.Clip(d.commits[first:]); len(commits) > 0 {
@@ -145,6 +140,21 @@ func (d *commitDecoder) topic(group *fetchedGroup) {
 	if len(pending) > 0 {
 		group.pending = append(group.pending, kmsg.OffsetFetchRequestGroupTopic{Topic: name, Partitions: pending})
 	}
+}
+
+func (d *commitDecoder) partition() (commit snapshot.Commit, errorCode int16) {
+	if src := d.Src; d.flexible && len(src) >= 20 && src[16] <= 1 && src[19] == 0 { // Nearly all have no metadata and no tags.
+		d.Src = src[20:]
+		return snapshot.Commit{Partition: int32(binary.BigEndian.Uint32(src)), Offset: int64(binary.BigEndian.Uint64(src[4:]))}, int16(binary.BigEndian.Uint16(src[17:]))
+	}
+	commit = snapshot.Commit{Partition: d.Int32(), Offset: d.Int64()}
+	if d.version >= 5 {
+		d.Int32() // the leader epoch
+	}
+	d.text() // the metadata
+	errorCode = d.Int16()
+	d.tags()
+	return commit, errorCode
 }
 
 // length is an array's.

@@ -36,7 +36,7 @@ func randomReply(random *rand.Rand, version int16) (reply kmsg.OffsetFetchRespon
 			pending := kmsg.OffsetFetchRequestGroupTopic{Topic: topic.Topic}
 			for _, number := range random.Perm(random.IntN(6)) {
 				p := kmsg.OffsetFetchResponseGroupTopicPartition{
-					Partition: int32(number), Offset: random.Int64N(5) - 1, UnknownTags: tags, Metadata: []*string{nil, new(""), new("text")}[random.IntN(3)],
+					Partition: int32(number), Offset: random.Int64N(5) - 1, UnknownTags: []kmsg.Tags{{}, tags}[random.IntN(2)], Metadata: []*string{nil, new(""), new("text")}[random.IntN(3)],
 					ErrorCode: []int16{0, 0, 0, kerr.UnstableOffsetCommit.Code, kerr.UnknownTopicOrPartition.Code}[random.IntN(5)],
 				}
 				topic.Partitions, old.Partitions = append(topic.Partitions, p), append(old.Partitions, kmsg.OffsetFetchResponseTopicPartition(p))
