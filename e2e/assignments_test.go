@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"kafka_txn_exporter/internal/clienttest"
+	"kafka_txn_exporter/internal/exportertest"
 )
 
 const withoutCommit = "consumergroup_partitions_without_commit"
@@ -114,5 +115,31 @@ func shareGroups(s scene) {
 	}
 	page := waited(exporter, unreadAge, 2, committed...)
 	require.InDelta(s, 50, page.Value(readableLag, committed...), 1)
+	require.EqualValues(s, 1, page.Value("collector_success", "collector", "groups"))
+}
+
+func groupsWithDescribeOnly(s scene) {
+	plain, held := s.id("plain"), s.id("held")
+	for _, topic := range []string{plain, held} {
+		s.Topic(topic, 1)
+		s.Plain(topic, 0, 5)
+	}
+	s.Commit(s.id("stopped"), plain, 0, 5)
+	s.Commit(s.id("live"), plain, 0, 5)
+	s.Member(s.id("live"), held, nil)
+	s.Share(s.id("committed"), held, "read_committed")
+	s.Share(s.id("uncommitted"), held, "read_uncommitted")
+	exporter := exportertest.Start(s, append(s.cluster.LoginFlags(s, "describer"), "--topic.filter=^"+s.topic, "--group.filter=^"+s.topic)...)
+	exporter.UntilSeries("consumergroup_left_topic", "consumergroup", s.id("live"), "topic", plain)
+	for _, group := range []string{"committed", "uncommitted"} {
+		shows(exporter, map[string]float64{readableLag: 0}, "consumergroup", s.id(group))
+	}
+
+	s.Plain(plain, 0, 1)
+	s.Producer(s.id("producer"), time.Minute).Open(held, 0)
+	s.Plain(held, 0, 4)
+	shows(exporter, map[string]float64{withheldLag: 5, waitingGroup: 1}, "consumergroup", s.id("committed"))
+	shows(exporter, map[string]float64{withheldLag: 0, waitingGroup: -1}, "consumergroup", s.id("uncommitted"))
+	page := waited(exporter, unreadAge, 2, "consumergroup", s.id("stopped"))
 	require.EqualValues(s, 1, page.Value("collector_success", "collector", "groups"))
 }

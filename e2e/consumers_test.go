@@ -24,14 +24,16 @@ const (
 )
 
 func TestConsumers(t *testing.T) {
-	properties := map[string]string{
+	opts := kafkatest.WithAuthorizer("describer")
+	maps.Copy(opts.Properties, kafkatest.ShareGroupsOnOneNode)
+	maps.Copy(opts.Properties, map[string]string{
 		"log.retention.check.interval.ms": "500", "log.initial.task.delay.ms": "0", "log.cleaner.backoff.ms": "500",
 		"group.consumer.min.heartbeat.interval.ms": "500", "group.consumer.heartbeat.interval.ms": "500",
 		"group.streams.min.heartbeat.interval.ms": "500", "group.streams.heartbeat.interval.ms": "500",
 		"group.streams.initial.rebalance.delay.ms": "0",
-	}
-	maps.Copy(properties, kafkatest.ShareGroupsOnOneNode)
-	cluster := kafkatest.Start(t, kafkatest.Options{Properties: properties})
+	})
+	cluster := kafkatest.Start(t, opts)
+	cluster.GrantAsDocumented(t, "describer", kafkatest.DescribeOnly)
 	cluster.CreateStateLog()
 	scenes := map[string]func(scene){
 		"retention empties the log":  retentionEmptiesTheLog,
@@ -47,6 +49,7 @@ func TestConsumers(t *testing.T) {
 		"left KIP-848":               topicIsLeft(kgo.ServerSideBalancer()),
 		"a Streams group":            streamsGroup,
 		"share groups behind a hold": shareGroups,
+		"with Describe only":         groupsWithDescribeOnly,
 		"a commit beyond the end":    commitBeyondTheEnd,
 	}
 	for seed := range *histories {

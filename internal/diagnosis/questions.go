@@ -24,6 +24,7 @@ type tailMemory struct {
 	askedFrom         int64
 	// The offsets that the last answer was about.
 	answeredFrom, answeredTo int64
+	notPlainTo               int64 // the end of the last that could hold markers
 	lastAnswer               struct{ marker, end int64 }
 }
 
@@ -39,7 +40,7 @@ type tailQuestion struct {
 func (d *Diagnoser) question(r *reader, p *position, o snapshot.Offsets, from int64, w wait) {
 	log, now := &r.topic.logs[p.number], d.instant()
 	e := &log.records
-	if from < e.plainTo || !r.topic.hiddenAt.IsZero() && d.now.Sub(r.topic.hiddenAt) < recheckEvery {
+	if e.plainFrom <= from && from < e.plainTo || !r.topic.hiddenAt.IsZero() && d.now.Sub(r.topic.hiddenAt) < recheckEvery {
 		return
 	}
 	age, old := log.age(from, now)
@@ -105,7 +106,9 @@ func (d *Diagnoser) noteTail(tail snapshot.Tail, snap *snapshot.Snapshot) {
 	e.answeredFrom, e.answeredTo = e.askedFrom, hw
 	// A log that has been quiet for a day has forgotten its producers, and may end in their markers.
 	if e.plain = tail.Transactional == 0 && (tail.Recent || len(log.spans) > 0); e.plain {
-		e.plainTo = hw
+		e.plainFrom, e.plainTo = e.notPlainTo, hw
+	} else {
+		e.notPlainTo = hw
 	}
 	if last := e.lastAnswer; tail.LatestMarker > 0 && tail.LatestMarker == last.marker && last.end > 0 && hw > last.end { // It grew with no transaction.
 		e.proven = log.withRange(log.withRange(e.proven, recordRange{last.end, last.end}, d.instant()), recordRange{hw - 1, hw - 1}, d.instant())

@@ -19,9 +19,9 @@ type recordEvidence struct {
 	aborting bool // the last transaction that showed its outcome here aborted
 
 	markersFrom, markersTo int64 // these offsets are all markers
-	// plainTo: no transaction wrote below it. If plain, none had written here when its tail was last examined.
-	plainTo int64
-	plain   bool
+	// No transaction wrote these offsets. If plain, none had written here when its tail was last examined.
+	plainFrom, plainTo int64
+	plain              bool
 	tailMemory
 }
 
@@ -34,8 +34,8 @@ func (d *Diagnoser) firstRecord(r *reader, log *consumedLog, o snapshot.Offsets,
 	switch {
 	case from >= o.HW:
 		return 0, false
-	case from < e.plainTo, e.plain && !r.topic.transactional:
-		return from, true
+	case max(from, e.plainFrom) < e.plainTo, e.plain && !r.topic.transactional:
+		by = max(from, e.plainFrom)
 	case !r.topic.transactional && !r.topic.hiddenAt.IsZero() && (r.reachesEnd || len(log.spans)-log.spanOf(from) >= plainSpans):
 		return from, true
 	case o.LSO < o.HW && (from <= o.LSO || from+1 < o.HW): // What is withheld waits too, however it will end.

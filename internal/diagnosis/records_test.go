@@ -108,6 +108,18 @@ func TestGrowthWithNoNewMarkerIsRecords(t *testing.T) {
 	})
 }
 
+func TestANewRecordDoesNotInheritTheAgeOfAForgottenTail(t *testing.T) {
+	inWorld(t, 1, func(t *testing.T, w *world) {
+		w.Logs[0].End = 50
+		w.commit(false, 49)
+		requireNotKnown(t, w.settled(snapshot.Tail{}))
+		time.Sleep(time.Hour)
+		w.standing()
+		w.Logs[0].End++
+		require.InDelta(t, 5*interval, w.settled(plain).Lag.Value.OldestUnread.Value, float64(interval))
+	})
+}
+
 func TestWithHiddenProducers(t *testing.T) {
 	t.Run("a few offsets of a transactional topic are markers", func(t *testing.T) {
 		inWorld(t, 1, func(t *testing.T, w *world) {

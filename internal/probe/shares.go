@@ -105,9 +105,9 @@ func (s *shareState) update(snap *snapshot.Snapshot, before *snapshot.Group, ans
 			}
 			// The lag was read after the high watermark, so writes in between must not move the group back.
 			partition, hw := snap.Layout.Partition(i), snap.Offsets[i].HW
-			offset := max(min(p.StartOffset, hw), 0)
-			if p.Lag >= 0 {
-				offset = max(offset, hw-p.Lag)
+			offset := p.StartOffset
+			if p.Lag >= 0 && snap.Offsets[i].Readable {
+				offset = max(min(offset, hw), hw-p.Lag)
 			}
 			if starts[partition] = p.StartOffset; s.starts[partition] == p.StartOffset {
 				offset = max(offset, before.Committed(partition))
