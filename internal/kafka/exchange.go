@@ -25,6 +25,9 @@ func MetadataOf(topics ...string) *kmsg.MetadataRequest {
 	return req
 }
 
+// PartlyDecoded is a reply to Metadata that keeps its topics elsewhere.
+type PartlyDecoded interface{ Metadata() *kmsg.MetadataResponse }
+
 // ClusterID is empty if the server has none.
 func ClusterID(resp *kmsg.MetadataResponse) string {
 	if resp.ClusterID == nil {
@@ -88,7 +91,11 @@ func (b *Broker) send(conn io.ReadWriter, req kmsg.Request) (kmsg.Response, erro
 		return nil, err
 	}
 	b.observe(resp)
-	if metadata, ok := resp.(*kmsg.MetadataResponse); ok {
+	metadata, _ := resp.(*kmsg.MetadataResponse)
+	if partly, ok := resp.(PartlyDecoded); ok {
+		metadata = partly.Metadata()
+	}
+	if metadata != nil {
 		if id := ClusterID(metadata); b.clusterID != "" && id != b.clusterID {
 			return nil, OtherClusterError{Want: b.clusterID, Got: id}
 		}

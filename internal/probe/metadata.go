@@ -9,8 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kmsg"
-
 	"kafka_txn_exporter/internal/kafka"
 	"kafka_txn_exporter/internal/snapshot"
 )
@@ -54,7 +52,7 @@ func (c *cluster) refreshIfDue(ctx context.Context, sources []*broker, focus sna
 	for range sources {
 		m.turn++
 		source := sources[m.turn%len(sources)]
-		resp, err := ask[*kmsg.MetadataResponse](ctx, source, &kmsg.MetadataRequest{})
+		resp, err := ask[*allTopicsReply](ctx, source, &allTopicsRequest{})
 		if err == nil && len(resp.Brokers) == 0 {
 			err = errNoBrokersListed
 		}
@@ -62,9 +60,9 @@ func (c *cluster) refreshIfDue(ctx context.Context, sources []*broker, focus sna
 			failed = errors.Join(failed, source.blame(source.downIfSilent(err)))
 			continue
 		}
-		c.adoptID(kafka.ClusterID(resp))
+		c.adoptID(kafka.ClusterID(resp.Metadata()))
 		c.adoptBrokers(ctx, resp.Brokers)
-		c.adoptTopics(resp.Topics, focus.Partitions)
+		c.adoptTopics(resp.topics, focus.Partitions)
 		if time.Since(m.resetAt) > metadataMaxAge {
 			m.resetAt, m.sought = time.Now(), map[string]bool{}
 			for _, b := range c.members {
@@ -79,30 +77,29 @@ func (c *cluster) refreshIfDue(ctx context.Context, sources []*broker, focus sna
 	return failed
 }
 
-func (c *cluster) adoptTopics(topics []kmsg.MetadataResponseTopic, held []snapshot.Partition) {
+func (c *cluster) adoptTopics(topics []listedTopic, held []snapshot.Partition) {
 	m := &c.metadata
 	former := cmp.Or(m.layout, &snapshot.Layout{})
 	layout := former.Successor()
 	m.stateLog, m.offsetsLog, m.topics = nil, nil, len(topics)
 	for _, topic := range topics {
-		if topic.Topic == nil || len(topic.Partitions) == 0 {
+		name, fresh := topic.name, topic.placements
+		if name == "" || len(fresh) == 0 {
 			continue
 		}
-		name := *topic.Topic
 		switch name {
 		case snapshot.StateTopic:
-			m.stateLog = placements(topic)
+			m.stateLog = slices.Clone(fresh)
 		case snapshot.OffsetsTopic:
-			m.offsetsLog = placements(topic)
+			m.offsetsLog = slices.Clone(fresh)
 		}
 		if _, duplicate := layout.Topic(name); duplicate || !c.watchTopic(name) {
 			continue
 		}
-		fresh := placements(topic)
-		if old, ok := former.Topic(name); ok && old.ID == topic.TopicID && old.ID != [16]byte{} {
+		if old, ok := former.Topic(name); ok && old.ID == topic.id && old.ID != [16]byte{} {
 			fresh = keepNewer(fresh, snapshot.Slice(former.Placements, old))
 		}
-		layout.Add(name, topic.TopicID, fresh)
+		layout.Add(name, topic.id, fresh)
 	}
 	// A revoked ACL or a lagging broker also makes a topic vanish from metadata.
 	// One with a hold on it is dropped only when its leader agrees, or has left.
@@ -114,25 +111,10 @@ func (c *cluster) adoptTopics(topics []kmsg.MetadataResponseTopic, held []snapsh
 			layout.Add(old.Name, old.ID, snapshot.Slice(former.Placements, old))
 		}
 	}
-	m.layout, m.led = layout, c.byLeader(layout, allOf(layout))
-}
-
-func placements(topic kmsg.MetadataResponseTopic) []snapshot.Placement {
-	return byNumber(topic, func(p kmsg.MetadataResponseTopicPartition) snapshot.Placement {
-		return snapshot.Placement{Leader: p.Leader, Epoch: p.LeaderEpoch, Replicas: p.Replicas}
-	})
-}
-
-// byNumber converts a topic's partitions, and orders them by number. One that the reply leaves out has no leader.
-func byNumber[T any](topic kmsg.MetadataResponseTopic, convert func(kmsg.MetadataResponseTopicPartition) T) []T {
-	missing := convert(kmsg.MetadataResponseTopicPartition{Leader: snapshot.NoLeader, LeaderEpoch: -1})
-	all := slices.Repeat([]T{missing}, len(topic.Partitions))
-	for _, p := range topic.Partitions {
-		if p.Partition >= 0 && int(p.Partition) < len(all) {
-			all[p.Partition] = convert(p)
-		}
+	if layout.Equal(former) { // Whatever is kept by layout stays.
+		layout = former
 	}
-	return all
+	m.layout, m.led = layout, c.byLeader(layout, allOf(layout))
 }
 
 // keepNewer stops a lagging broker's metadata from undoing what is known of one and the same topic.

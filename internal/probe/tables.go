@@ -109,11 +109,11 @@ type queue struct {
 	spent   int
 }
 
-// nextBatch takes the most needed tables that fit one reply, in ascending order. Large ones take turns.
+// nextBatch takes the most needed tables that fit one reply, in ascending order. Large ones come last, and take turns.
 func (q *queue) nextBatch() (batch []queued) {
 	large := func(w queued) int { return min(w.cost()/largeCost, 1) }
 	slices.SortFunc(q.waiting, func(a, b queued) int {
-		return cmp.Or(cmp.Compare(a.need, b.need), cmp.Compare(large(a), large(b)), cmp.Compare(a.table.turn, b.table.turn), cmp.Compare(a.index, b.index))
+		return cmp.Or(cmp.Compare(large(a), large(b)), cmp.Compare(a.need, b.need), cmp.Compare(a.table.turn, b.table.turn), cmp.Compare(a.index, b.index))
 	})
 	expected, sampled := 0, map[*topicTables]bool{}
 	q.waiting = slices.DeleteFunc(q.waiting, func(w queued) bool {

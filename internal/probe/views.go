@@ -37,9 +37,13 @@ func lookUp(ctx context.Context, b *broker, topics ...string) (snapshot.View, er
 		if topic.ErrorCode == kerr.UnknownTopicOrPartition.Code || !errs.ok(topic.ErrorCode) || topic.Topic == nil {
 			continue
 		}
-		view[*topic.Topic] = snapshot.TopicView{ID: topic.TopicID, Partitions: byNumber(topic, func(p kmsg.MetadataResponseTopicPartition) snapshot.PartitionView {
-			return snapshot.PartitionView{Leader: p.Leader, Epoch: p.LeaderEpoch, InSync: p.ISR}
-		})}
+		partitions := slices.Repeat([]snapshot.PartitionView{{Leader: snapshot.NoLeader, Epoch: -1}}, len(topic.Partitions))
+		for _, p := range topic.Partitions {
+			if p.Partition >= 0 && int(p.Partition) < len(partitions) {
+				partitions[p.Partition] = snapshot.PartitionView{Leader: p.Leader, Epoch: p.LeaderEpoch, InSync: p.ISR}
+			}
+		}
+		view[*topic.Topic] = snapshot.TopicView{ID: topic.TopicID, Partitions: partitions}
 	}
 	return view, errs.join()
 }

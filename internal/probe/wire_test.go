@@ -67,6 +67,35 @@ func TestListOffsetsAgreesWithKmsgInEveryVersion(t *testing.T) {
 	}
 }
 
+func TestMetadataAgreesWithKmsgInEveryVersion(t *testing.T) {
+	for version := int16(4); version <= 12; version++ {
+		resp := kmsg.MetadataResponse{
+			Version: version, ThrottleMillis: 7, ClusterID: new("id"), ControllerID: 2,
+			Brokers: []kmsg.MetadataResponseBroker{{NodeID: 1, Host: "a", Port: 9, Rack: new("rack")}, {NodeID: 2, Host: "b", Port: 8}},
+			Topics: []kmsg.MetadataResponseTopic{{Topic: new("empty"), ErrorCode: 3}, {Topic: new("t"), TopicID: [16]byte{5}, Partitions: []kmsg.MetadataResponseTopicPartition{
+				{Partition: 1, Leader: 2, LeaderEpoch: 4, Replicas: []int32{2, 1}, ISR: []int32{2}, OfflineReplicas: []int32{1}},
+				{Partition: 0, Leader: 1, LeaderEpoch: 3, Replicas: []int32{2, 1}}, {Partition: 9},
+			}}},
+		}
+		var want kmsg.MetadataResponse
+		want.SetVersion(version)
+		require.NoError(t, want.ReadFrom(resp.AppendTo(nil)))
+		epoch := func(n int) int32 { return want.Topics[1].Partitions[n].LeaderEpoch }
+
+		q := &allTopicsRequest{kmsg.MetadataRequest{Version: version}}
+		reply := q.ResponseKind().(*allTopicsReply)
+		require.NoError(t, reply.ReadFrom(resp.AppendTo(nil)))
+		want.Brokers[0].Rack = nil
+		require.Equal(t, kmsg.MetadataResponse{Version: version, ThrottleMillis: 7, ClusterID: new("id"), ControllerID: 2, Brokers: want.Brokers}, reply.MetadataResponse)
+		require.Equal(t, []listedTopic{{name: "empty", placements: []snapshot.Placement{}}, {"t", want.Topics[1].TopicID, []snapshot.Placement{
+			{Leader: 1, Epoch: epoch(1), Replicas: []int32{2, 1}}, {Leader: 2, Epoch: epoch(0), Replicas: []int32{2, 1}}, {Leader: snapshot.NoLeader, Epoch: -1},
+		}}}, reply.topics, "version %d", version)
+		for size := range len(resp.AppendTo(nil)) - 5 { // It reads nothing after the topics.
+			require.Error(t, q.ResponseKind().ReadFrom(resp.AppendTo(nil)[:size]), "a reply that is cut short")
+		}
+	}
+}
+
 func producersAnswer(finished int) []byte {
 	type producer = kmsg.DescribeProducersResponseTopicPartitionActiveProducer
 	producers := []producer{

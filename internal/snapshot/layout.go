@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"unicode/utf16"
 )
@@ -73,6 +74,13 @@ func (l *Layout) Add(name string, id [16]byte, placements []Placement) {
 	for range placements {
 		l.topicAt = append(l.topicAt, position)
 	}
+}
+
+// Equal reports whether nothing has changed.
+func (l *Layout) Equal(other *Layout) bool {
+	return slices.Equal(l.Topics, other.Topics) && slices.EqualFunc(l.Placements, other.Placements, func(a, b Placement) bool {
+		return a.Leader == b.Leader && a.Epoch == b.Epoch && slices.Equal(a.Replicas, b.Replicas)
+	})
 }
 
 // Topic finds a watched topic.
