@@ -41,8 +41,8 @@ e2e-versions:
 	KAFKA_VERSION=3.9.2 $(MAKE) e2e TESTS='TestOneNode|TestThreeNodes|TestStateLog|TestOffsetProbe'
 	KAFKA_VERSION=2.8.2 $(MAKE) e2e TESTS=TestOffsetProbe
 
-# The short drills. The long ones are TESTS=Latency, Clients, Applications, LastEpoch, Soak, SlowIntervals, Vmalert,
-# WrongClock and RuleCost. Clients, Applications and Soak need Python with pip.
+# The short drills. The long ones are TESTS=Latency, Clients, Applications, LastEpoch, Soak, SlowIntervals, Vmalert, WrongClock,
+# RuleCost, SeveralClusters and DirtyReaders. Clients, Applications, Soak and DirtyReaders need Python with pip.
 # They give every rule an extra label, unless PLAIN_RULES=1.
 drill: TESTS = Field
 drill: build $(TOOLS)/prometheus $(TOOLS)/alertmanager

@@ -152,7 +152,9 @@ func TestHugeTablesHarmNoOtherPartition(t *testing.T) {
 					w.open(1, p, flinkTimeout)
 				}
 				w.Write(stranger, huge)
-				w.open(2, huge, flinkTimeout) // which masks it, so that reading it is no more urgent than the others
+				if end > 0 {
+					w.open(2, huge, flinkTimeout) // which masks it, so that reading it is no more urgent than the others
+				}
 				first, _ := w.measure(0)
 				if end > 0 {
 					require.Equal(t, producers, first.largestReply)
