@@ -14,7 +14,7 @@ type logStart struct {
 	start int64
 	// earlierStart was read before this collection's commits. Kafka Streams deletes what it has committed, so only this shows a loss.
 	earlierStart int64
-	oldLosses    int64 // the start, if it was read when the log was first seen
+	oldLosses    int64 // the start when the exporter began
 	startAt      Maybe[instant]
 	startAsked   Maybe[instant]
 }
@@ -75,7 +75,7 @@ func (d *Diagnoser) countExpired(r *reader, p *position, log *consumedLog) {
 	if from = max(from, p.markersTo, t.expiredTo); from >= to {
 		return
 	}
-	// What was gone when the log was first seen is no news, unless a hold is losing it.
+	// What was gone when the exporter began is no news, unless a hold is losing it.
 	if r.losses.expired += to - from; behindHold || to > log.oldLosses {
 		r.losses.grewAt = d.now
 	}

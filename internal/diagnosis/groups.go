@@ -12,6 +12,7 @@ import (
 // consumers is what is remembered for the groups, besides each group and each topic.
 type consumers struct {
 	ranked    int                   // how many groups there were when they were last sorted
+	seenAll   bool                  // an earlier collection has listed every group
 	ongoing   []*txnMemory          // in the last collection
 	blockers  []*Hold               // of the last collection
 	heldFrom  map[*holdMemory]int64 // the first LSO of each notable hold
@@ -74,6 +75,7 @@ func (d *Diagnoser) reportGroups(snap *snapshot.Snapshot) {
 	if len(d.groups) > len(d.report.Groups) {
 		d.keepUnreadGroups(snap)
 	}
+	d.consumers.seenAll = d.consumers.seenAll || snap.GroupsWhole
 	d.chooseTails()
 	d.chooseCommitWatches()
 }

@@ -71,12 +71,11 @@ func (d *Diagnoser) followTopicLogs(topic *topicMemory, place snapshot.Topic, sn
 			*log = consumedLog{}
 		}
 		log.records.dropBelow(log.needed)
-		fresh := !log.started
-		log.lso, log.grew = o.LSO, fresh || o.HW > log.end()
+		log.lso, log.grew = o.LSO, !log.started || o.HW > log.end()
 		log.record(o.HW, now)
 		if len(snap.LogStarts) > 0 {
 			if start, read := snap.LogStarts[snapshot.Partition{Topic: place.Name, Number: int32(n)}]; read {
-				if log.start, log.startAt = start, known(now); fresh {
+				if log.start, log.startAt = start, known(now); !d.consumers.seenAll {
 					log.oldLosses = start
 				}
 			}
