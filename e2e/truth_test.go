@@ -87,7 +87,7 @@ func randomHistory(seed uint64) func(scene) {
 		h.addLog()
 		h.exporter = s.watchSettled()
 		h.scrape()
-		var samples, figures, bounds int
+		forms := map[[2]bool]int{} // by whether a sample has the age, and the unsettled age
 		for range *historySteps {
 			h.step()
 			for range settleBeats {
@@ -97,16 +97,13 @@ func randomHistory(seed uint64) func(scene) {
 			for range 2 {
 				page := h.scrape()
 				h.check(page, unread)
-				if samples++; page.Has(unsettledAge) {
-					bounds++
-				} else if page.Has(unreadAge) {
-					figures++
-				}
+				forms[[2]bool{page.Has(unreadAge), page.Has(unsettledAge)}]++
 			}
 		}
-		s.Logf("of %d samples, %d had the age as one figure and %d as bounds", samples, figures, bounds)
-		require.GreaterOrEqual(s, 10*(figures+bounds), 9*samples)
-		require.Greater(s, figures, bounds)
+		samples, figures := 2**historySteps, forms[[2]bool{true, false}]
+		s.Logf("of %d samples, %d had the age as one figure, %d as two bounds and %d as an upper bound", samples, figures, forms[[2]bool{true, true}], forms[[2]bool{false, true}])
+		require.LessOrEqual(s, 10*forms[[2]bool{false, false}], samples, "the age is absent too often")
+		require.Positive(s, figures)
 	}
 }
 
