@@ -95,6 +95,30 @@ func (k *securedKafka) testKerberos(t *testing.T) {
 	}
 }
 
+// testLockout has two clusters share a wrong password, for an account that a second failure would lock.
+func (k *securedKafka) testLockout(t *testing.T) {
+	k.kdc.Admin(t, kafkatest.Realm, "addpol -maxfailure 2 strict")
+	k.kdc.Admin(t, kafkatest.Realm, "addprinc +requires_preauth -policy strict -pw "+kerberosPassword+" carol")
+	password := secretFile(t, "wrong-hunter2")
+	login := "{command_config: " + k.clientFile(t, "SASL", k.kerberosLogin(`principal="carol"`)) + ", sasl_password_file: " + password + "}"
+	exporter := exportertest.Start(t, "--config.file="+secretFile(t, "clusters: {a: "+login+", b: "+login+"}"))
+	clusters := []*exportertest.Exporter{exporter.Cluster("a"), exporter.Cluster("b")}
+	for _, cluster := range clusters {
+		cluster.For(time.Second, func(page exportertest.Page) { require.Zero(t, page.Value("up")) })
+	}
+	require.Contains(t, exporter.Output(), "tried once an hour")
+	replaceFile(t, password, kerberosPassword)
+	for _, cluster := range clusters {
+		requireRecovery(t, cluster)
+	}
+}
+
+func requireRecovery(t *testing.T, exporter *exportertest.Exporter) {
+	t.Helper()
+	exporter.Until(10*time.Second, func(page exportertest.Page) bool { return page.Value("up") == 1 })
+	requireFullScrape(t, exporter)
+}
+
 // testTicketsExpire scrapes until the broker would refuse the first tickets. It ends every session
 // after a second, so the exporters must have logged in with new ones.
 func (k *securedKafka) testTicketsExpire(t *testing.T) {
@@ -136,8 +160,15 @@ func (k *securedKafka) testKerberosOutages(t *testing.T) {
 	time.Sleep(2 * sessionLimit)
 	requireFullScrape(t, exporter)
 
+	byPassword := exportertest.Start(t, login, "--sasl.kerberos-auth-type=userAuth", "--sasl.username=alice", "--sasl.password-file="+secretFile(t, kerberosPassword))
+	requireFullScrape(t, byPassword)
+	k.kdc.Admin(t, kafkatest.Realm, "cpw -randkey krbtgt/"+kafkatest.Realm)
+	k.kdc.NewKeys(t, brokerPrincipal, k.brokerKeytab)
+	time.Sleep(2 * sessionLimit)
+	requireRecovery(t, byPassword)
+
 	k.kdc.Kill()
 	time.Sleep(2 * sessionLimit)
-	requireFullScrape(t, exporter)
+	requireFullScrape(t, byPassword)
 	requireCauseNamed(t, "no KDC of KAFKA.TEST answers (127.0.0.1:", login)
 }

@@ -28,6 +28,7 @@ func TestSecuredListeners(t *testing.T) {
 	t.Run("config providers", k.testProviders)
 	t.Run("Strimzi's handler", k.testStrimzi)
 	t.Run("Kerberos", k.testKerberos)
+	t.Run("Kerberos lockout", k.testLockout)
 	t.Run("Kerberos tickets expire", k.testTicketsExpire)
 	t.Run("Kerberos outages", k.testKerberosOutages)
 }

@@ -2,7 +2,6 @@ package connection
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"regexp"
@@ -25,7 +24,6 @@ type account struct {
 
 	keytab   *keytab.Keytab
 	password string
-	granted  lease[ticket]
 
 	cachePath string
 	cached    atomic.Pointer[ticket]
@@ -65,17 +63,17 @@ func (a *account) grantingTicket() (ticket, error) {
 		}
 		return *cached, nil
 	}
-	return a.granted.get(context.Background(), func() (ticket, time.Time, error) {
+	return kdcLoginOf(a).get(func() (ticket, error) {
 		kdc := a.newClient()
 		request, err := messages.NewASReqForTGT(a.realm, kdc.Config, a.parts())
 		if err != nil {
-			return ticket{}, time.Time{}, err
+			return ticket{}, err
 		}
 		reply, err := kdc.ASExchange(a.realm, request, 0)
 		if err != nil {
-			return ticket{}, time.Time{}, fmt.Errorf("no Kerberos login as %s: %s", a.principal, a.explain(err, a.realm))
+			return ticket{}, fmt.Errorf("no Kerberos login as %s: %w", a.principal, a.explain(err, a.realm))
 		}
-		return ticketOf(reply.KDCRepFields), reply.DecryptedEncPart.EndTime, nil
+		return ticketOf(reply.KDCRepFields), nil
 	})
 }
 
@@ -96,19 +94,19 @@ func (a *account) exchange(tgt ticket, service principal, renewal bool) (ticket,
 	defer kdc.Destroy() // A referral starts a renewal.
 	_, reply, err := kdc.TGSREQGenerateAndExchange(service.parts(), service.realm, tgt.Ticket, tgt.key, renewal)
 	if err != nil {
-		return ticket{}, fmt.Errorf("no Kerberos ticket for %s: %s", service, a.explain(err, service.realm))
+		kdcLoginOf(a).ticket.forget() // The KDC may have revoked it, or been restored with other keys.
+		return ticket{}, fmt.Errorf("no Kerberos ticket for %s: %w", service, a.explain(err, service.realm))
 	}
 	return ticketOf(reply.KDCRepFields), nil
 }
 
-const wrongKerberosSecret = "the password is wrong, or the keytab is out of date"
-
 var (
+	errKerberosSecret = errors.New("the password is wrong, or the keytab is out of date")
+
 	kdcErrorCode = regexp.MustCompile(`\b(KDC|KRB)_(AP_)?ERR_\w+`)
 	kdcErrors    = map[string]string{
 		"KDC_ERR_C_PRINCIPAL_UNKNOWN": "the KDC does not know this principal",
 		"KDC_ERR_S_PRINCIPAL_UNKNOWN": "the KDC does not know this service: check the service name, and reach the broker by the host name in its principal",
-		"KDC_ERR_PREAUTH_FAILED":      wrongKerberosSecret,
 		"KDC_ERR_CLIENT_REVOKED":      "the account is locked or disabled",
 		"KDC_ERR_KEY_EXPIRED":         "the password has expired",
 		"KDC_ERR_ETYPE_NOSUPP":        "the KDC has no AES key for it, and RC4 and DES are not supported",
@@ -117,15 +115,17 @@ var (
 )
 
 // explain goes by the text, because gokrb5 wraps no errors. Its words for a network fault have local ports, which change.
-func (a *account) explain(err error, realm string) string {
+func (a *account) explain(err error, realm string) error {
 	cause, _ := errors.AsType[krberror.Krberror](err)
 	switch code := kdcErrorCode.FindString(err.Error()); {
+	case code == "KDC_ERR_PREAUTH_FAILED":
+		return fmt.Errorf("%w (%s)", errKerberosSecret, code)
 	case kdcErrors[code] != "":
-		return kdcErrors[code] + " (" + code + ")"
+		return fmt.Errorf("%s (%s)", kdcErrors[code], code)
 	case cause.RootCause == krberror.NetworkingError:
-		return fmt.Sprintf("no KDC of %s answers (%s)", realm, cmp.Or(strings.Join(a.conf.kdcs(realm), ", "), "krb5.conf names none, so DNS was asked"))
+		return fmt.Errorf("no KDC of %s answers (%s)", realm, cmp.Or(strings.Join(a.conf.kdcs(realm), ", "), "krb5.conf names none, so DNS was asked"))
 	case cause.RootCause == krberror.DecryptingError:
-		return wrongKerberosSecret + " (" + cause.EText[len(cause.EText)-1] + ")"
+		return fmt.Errorf("%w (%s)", errKerberosSecret, cause.EText[len(cause.EText)-1])
 	}
-	return err.Error()
+	return err
 }
