@@ -58,7 +58,7 @@ func (id *identity) encryptedKeyPEM(password string) string {
 }
 
 // jks holds ca as trusted, and the key of the chain's first identity.
-func jks(t *testing.T, password, keyPassword string, ca *identity, chain ...*identity) []byte {
+func jks(t testing.TB, password, keyPassword string, ca *identity, chain ...*identity) []byte {
 	entry := func(id *identity) keystore.Certificate {
 		return keystore.Certificate{Type: "X.509", Content: id.cert.Raw}
 	}

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"crypto/sha1"
 	"crypto/subtle"
-	"crypto/x509"
 	"encoding/asn1"
 	"encoding/binary"
 	"errors"
@@ -65,7 +64,7 @@ func decodeJKS(content []byte, password string, keyPassword *string) (store, err
 		if err != nil {
 			return store{}, fmt.Errorf("entry %q: %w", alias, err)
 		}
-		key, err := x509.ParsePKCS8PrivateKey(der)
+		key, err := parsePKCS8(der)
 		if err != nil {
 			return store{}, fmt.Errorf("entry %q: %w", alias, err)
 		}

@@ -29,7 +29,7 @@ func useKDC(t *testing.T, addr string) {
 	t.Setenv("KRB5CCNAME", filepath.Join(t.TempDir(), "absent"))
 }
 
-func keytabOf(t *testing.T, keyType int32, names ...string) []byte {
+func keytabOf(t testing.TB, keyType int32, names ...string) []byte {
 	keys := keytab.New()
 	for version, name := range names {
 		require.NoError(t, keys.AddEntry(name, "A.TEST", secret, time.Unix(1, 0), uint8(version+1), keyType))

@@ -5,7 +5,6 @@ import (
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/des"
-	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/asn1"
 	"errors"
@@ -56,7 +55,7 @@ func decryptKey(der []byte, password string) (crypto.PrivateKey, error) {
 	if err != nil {
 		return nil, err
 	}
-	return x509.ParsePKCS8PrivateKey(plain)
+	return parsePKCS8(plain)
 }
 
 // decrypt opens a DER value under one of the password schemes of RFC 8018 and RFC 7292.

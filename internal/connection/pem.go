@@ -85,5 +85,5 @@ func decodePEMKey(block *pem.Block, password string) (crypto.PrivateKey, error) 
 		}
 		return key, err
 	}
-	return x509.ParsePKCS8PrivateKey(block.Bytes)
+	return parsePKCS8(block.Bytes)
 }

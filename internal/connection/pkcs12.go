@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"crypto"
 	"crypto/hmac"
-	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/asn1"
 	"errors"
@@ -151,7 +150,7 @@ func (s *store) addBag(bag contentInfo, password string, keyPassword *string) (e
 		s.addCertificate(der)
 	case keyPassword == nil:
 	case kind == oidKeyBag:
-		key, err = x509.ParsePKCS8PrivateKey(bag.Content.Bytes)
+		key, err = parsePKCS8(bag.Content.Bytes)
 	case kind == oidEncryptedKeyBag:
 		// keytool puts every key under the store's password, whatever key password it is given.
 		if key, err = decryptKey(bag.Content.Bytes, password); errors.Is(err, errKeyPassword) {

@@ -5,6 +5,8 @@ import (
 	"crypto"
 	"crypto/tls"
 	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/asn1"
 	"errors"
 	"fmt"
 	"slices"
@@ -38,9 +40,34 @@ func decodeStore(content []byte, password string, keyPassword *string) (store, e
 	case pemMarker.Match(content):
 		return decodePEM(content, keyPassword)
 	case bytes.HasPrefix(content, []byte{0x30}): // an ASN.1 sequence
-		return decodePKCS12(content, password, keyPassword)
+		s, err := decodePKCS12(content, password, keyPassword)
+		if errors.Is(err, errUnsupportedAlgorithm) {
+			err = fmt.Errorf("%w: copy the store to a new one with keytool -importkeystore", err)
+		}
+		return s, err
 	}
 	return store{}, errors.New("not a JKS, PKCS12 or PEM store")
+}
+
+var oidMLDSA = []string{"2.16.840.1.101.3.4.3.17", "2.16.840.1.101.3.4.3.18", "2.16.840.1.101.3.4.3.19"}
+
+// parsePKCS8 also takes an ML-DSA key as OpenSSL writes it, with its expansion beside the seed (RFC 9881). Go wants the seed alone.
+func parsePKCS8(der []byte) (crypto.PrivateKey, error) {
+	var info struct {
+		Version   int
+		Algorithm pkix.AlgorithmIdentifier
+		Key       []byte
+	}
+	if !unmarshal(der, &info) {
+		return nil, errors.New("the private key is damaged, or is not PKCS#8")
+	}
+	var both struct{ Seed, Expanded []byte }
+	if slices.Contains(oidMLDSA, info.Algorithm.Algorithm.String()) && unmarshal(info.Key, &both) {
+		// Neither can fail on what was just parsed.
+		info.Key, _ = asn1.MarshalWithParams(both.Seed, "tag:0")
+		der, _ = asn1.Marshal(info)
+	}
+	return x509.ParsePKCS8PrivateKey(der)
 }
 
 // addCertificate passes over one that Go cannot parse, because Java's own roots have included such.
@@ -69,7 +96,7 @@ func (s store) identities() ([]tls.Certificate, error) {
 	for _, key := range s.keys {
 		signer, ok := key.(crypto.Signer)
 		if !ok {
-			return nil, errors.New("the private key is not an RSA, ECDSA or Ed25519 key")
+			return nil, errors.New("the private key is not an RSA, ECDSA, Ed25519 or ML-DSA key")
 		}
 		public := signer.Public().(interface{ Equal(crypto.PublicKey) bool })
 		unused := slices.Clone(s.certs)

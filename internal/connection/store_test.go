@@ -4,6 +4,7 @@ import (
 	"crypto"
 	"crypto/cipher"
 	"crypto/des"
+	"crypto/mldsa"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/asn1"
@@ -53,6 +54,24 @@ func TestTheEmptyPasswordAsWindowsEncodesIt(t *testing.T) {
 		Algorithm: asn1.ObjectIdentifier{1, 2, 840, 113549, 1, 12, 1, 3}, Parameters: asn1.RawValue{FullBytes: must(asn1.Marshal(salted))},
 	}
 	require.Equal(t, []byte{0x30, 0}, must(decrypt(scheme, data, "")))
+}
+
+func TestAnMLDSAKeyWithItsExpansion(t *testing.T) {
+	key := must(mldsa.GenerateKey(mldsa.MLDSA65()))
+	var info struct {
+		Version   int
+		Algorithm pkix.AlgorithmIdentifier
+		Key       []byte
+	}
+	seedOnly := must(x509.MarshalPKCS8PrivateKey(key))
+	require.True(t, unmarshal(seedOnly, &info))
+	info.Key = must(asn1.Marshal([][]byte{key.Bytes(), make([]byte, 4032)}))
+	for _, der := range [][]byte{seedOnly, must(asn1.Marshal(info))} {
+		var read store
+		bag := contentInfo{asn1.ObjectIdentifier{1, 2, 840, 113549, 1, 12, 10, 1, 1}, asn1.RawValue{Bytes: der}}
+		require.NoError(t, read.addBag(bag, "", new("")))
+		require.True(t, key.Equal(read.keys[0]))
+	}
 }
 
 func TestKeyDerivationHasLimits(t *testing.T) {
@@ -111,6 +130,9 @@ func TestTrustStoresThatJavaTakes(t *testing.T) {
 		require.Equal(t, c.warns, strings.Contains(logged.String(), "1 that Go cannot parse"), name)
 	}
 	requireRefused(t, "no certificate found (1 that Go cannot parse", "--tls.ca-file="+file(t, odd.certPEM()))
+	threeDES, rc4 := "\x01\x0c\x01\x03", "\x01\x0c\x01\x01" // the ends of their OIDs
+	underRC4 := strings.Replace(string(must(pkcs12.LegacyDES.EncodeTrustStore([]*x509.Certificate{ca.cert}, ""))), threeDES, rc4, 1)
+	requireRefused(t, "12.1.1 is not supported: copy the store", sslConfig(t, "ssl.truststore.location="+file(t, underRC4)))
 	requireRefused(t, "is in BER", sslConfig(t, "ssl.truststore.location="+file(t, "\x30\x80")))
 	requireRefused(t, "JCEKS store is not supported", sslConfig(t, "ssl.truststore.location="+file(t, jceksMagic)))
 }

@@ -1,16 +1,15 @@
 package connection
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 	"weak"
 
-	"github.com/jcmturner/gokrb5/v8/credentials"
+	"github.com/jcmturner/gokrb5/v8/types"
+	"github.com/twmb/franz-go/pkg/kbin"
 )
 
 var cacheType = regexp.MustCompile(`^[A-Z]{2,}:`)
@@ -38,28 +37,54 @@ func (a *account) useTicketCache(fs files, name string) error {
 	return nil
 }
 
+// decodeTicketCache reads versions 3 and 4 of MIT's format. gokrb5's reader allocates whatever
+// count the file names, so one damaged byte would end the process.
 func decodeTicketCache(content []byte) (owner principal, tgt ticket, err error) {
 	damaged := errors.New("not a ticket cache, or cut short")
-	// The library does not check lengths.
-	defer func() {
-		if recover() != nil {
-			err = damaged
+	r := kbin.Reader{Src: content}
+	version := r.Int16()
+	if version == 0x504 {
+		r.Span(int(r.Uint16())) // the header
+	} else if version != 0x503 {
+		return owner, tgt, damaged
+	}
+	repeat := func(read func()) {
+		for count := r.Uint32(); count > 0 && r.Ok(); count-- {
+			read()
 		}
-	}()
-	var cache credentials.CCache
-	if !bytes.HasPrefix(content, []byte{5, 4}) && !bytes.HasPrefix(content, []byte{5, 3}) || cache.Unmarshal(slices.Clip(content)) != nil {
+	}
+	readPrincipal := func() principal {
+		var parts []string
+		_, count, realm := r.Int32(), r.Uint32(), r.Bytes()
+		for ; count > 0 && r.Ok(); count-- {
+			parts = append(parts, string(r.Bytes()))
+		}
+		return principal{strings.Join(parts, "/"), string(realm)}
+	}
+	readTime := func() time.Time { return time.Unix(int64(r.Uint32()), 0) }
+	skipTagged := func() { _, _ = r.Int16(), r.Bytes() }
+
+	for owner = readPrincipal(); len(r.Src) > 0; {
+		_, service := readPrincipal(), readPrincipal()
+		if version == 0x503 {
+			r.Int16() // It has the key's type twice.
+		}
+		tgt.key = types.EncryptionKey{KeyType: int32(r.Int16()), KeyValue: r.Bytes()}
+		_, _, tgt.expiry, tgt.renewUntil = readTime(), readTime(), readTime(), readTime()
+		_, _ = r.Int8(), r.Int32() // flags
+		repeat(skipTagged)         // addresses
+		repeat(skipTagged)         // authorization data
+		if encoded, _ := r.Bytes(), r.Bytes(); r.Ok() && service == grantingService(owner.realm) {
+			if tgt.Unmarshal(encoded) != nil {
+				return owner, tgt, damaged
+			}
+			return owner, tgt, nil
+		}
+	}
+	if !r.Ok() {
 		return owner, tgt, damaged
 	}
-	owner = principal{cache.GetClientPrincipalName().PrincipalNameString(), cache.GetClientRealm()}
-	entry, found := cache.GetEntry(grantingService(owner.realm).parts())
-	if !found {
-		return owner, tgt, errors.New("it holds no ticket-granting ticket: run kinit")
-	}
-	tgt = ticket{key: entry.Key, expiry: entry.EndTime, renewUntil: entry.RenewTill}
-	if tgt.Unmarshal(entry.Ticket) != nil {
-		return owner, tgt, damaged
-	}
-	return owner, tgt, nil
+	return owner, tgt, errors.New("it holds no ticket-granting ticket: run kinit")
 }
 
 // scheduleRenewal does in memory what Kafka's client has kinit -R do. It cannot wait for the next login,
