@@ -84,7 +84,10 @@ func (g *guard) vet() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	resp := g.request.key.Response()
+	resp := setupReply(g.request.key)
+	if resp == nil {
+		return nil, fmt.Errorf("kafka-go sent %s by itself, and its reply cannot be vetted", g.request.key.Name())
+	}
 	resp.SetVersion(g.request.version)
 	if err := decode(resp, frame); err != nil {
 		return nil, err
@@ -94,4 +97,20 @@ func (g *guard) vet() ([]byte, error) {
 	}
 	g.observe(resp)
 	return frame, nil
+}
+
+// setupReply stands in for kmsg's Key.Response, which would link the code of every message.
+func setupReply(key kmsg.Key) kmsg.Response {
+	switch key {
+	case kmsg.ApiVersions:
+		return kmsg.NewPtrApiVersionsResponse()
+	case kmsg.Metadata:
+		return kmsg.NewPtrMetadataResponse()
+	case kmsg.SASLHandshake:
+		return kmsg.NewPtrSASLHandshakeResponse()
+	case kmsg.SASLAuthenticate:
+		return kmsg.NewPtrSASLAuthenticateResponse()
+	default:
+		return nil
+	}
 }
