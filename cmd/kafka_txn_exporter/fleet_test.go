@@ -129,19 +129,21 @@ func TestReload(t *testing.T) {
 	require.True(t, strings.Contains(landing, "added") && !strings.Contains(landing, "removed"), landing)
 }
 
-func TestReloadsLeaveNoConnectionBehind(t *testing.T) {
+func TestReloadsLeaveNoConnectionOrGoroutineBehind(t *testing.T) {
 	t.Parallel()
 	servers := heldBy(t, "app", time.Minute)
 	file := newClustersFile(t, "a", servers)
 	exporter := exportertest.Start(t, file.flag())
 	exporter.Cluster("a").Scrape()
-	before := exporter.Scrape().Value("process_open_fds")
+	before := exporter.Scrape()
 	for n := range 10 {
 		file.write(t, "a", fmt.Sprint(servers, ", detail_limit: ", n+1))
 		exporter.Reload()
 		exporter.Cluster("a").Scrape()
 	}
-	exporter.Until(5*time.Second, func(page exportertest.Page) bool { return page.Value("process_open_fds") < before+5 })
+	exporter.Until(5*time.Second, func(page exportertest.Page) bool {
+		return page.Value("process_open_fds") < before.Value("process_open_fds")+5 && page.Value("go_goroutines") < before.Value("go_goroutines")+5
+	})
 }
 
 func TestAHangupWithoutAFileChangesNothing(t *testing.T) {

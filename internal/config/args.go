@@ -37,16 +37,20 @@ func parseArgs(app *kingpin.Application, args []string) (command string, given v
 		}
 		return nil
 	}).Parse(args)
+	// A stray word is not quoted, because it may be part of a password.
+	if n := slices.IndexFunc(args, func(arg string) bool { return err != nil && err.Error() == "unexpected "+arg }); n >= 0 {
+		err = fmt.Errorf("argument %d is not a command or a flag: write each flag as --name=value, and quote a value that has a space", n+1)
+	}
 	return command, given, err
 }
 
 // plainArgs spells --flag=true and --flag=false as kingpin wants them, also inside an @FILE.
 func plainArgs(app *kingpin.Application, args []string) (plain []string, err error) {
-	for _, arg := range args {
+	for n, arg := range args {
 		some := []string{arg}
 		if path, isFile := strings.CutPrefix(arg, "@"); isFile {
 			if some, err = kingpin.ExpandArgsFromFile(path); err != nil {
-				return nil, err
+				return nil, fmt.Errorf("argument %d starts with @, but names no readable file of arguments: if it is a value, write --name=@value", n+1)
 			}
 		}
 		for _, arg := range some {
@@ -62,6 +66,9 @@ func plainArgs(app *kingpin.Application, args []string) (plain []string, err err
 func plainBoolean(app *kingpin.Application, arg string) (string, error) {
 	spelling, value, hasValue := strings.Cut(arg, "=")
 	name, isFlag := strings.CutPrefix(spelling, "--")
+	if before, _, spaced := strings.Cut(spelling, " "); isFlag && spaced {
+		return "", fmt.Errorf("%s has a space after it in the same argument: write %[1]s=value", before)
+	}
 	name, negated := strings.CutPrefix(name, "no-")
 	if flag := app.GetFlag(name); !isFlag || !hasValue || flag == nil || !flag.Model().IsBoolFlag() {
 		return arg, nil

@@ -93,15 +93,11 @@ func loadCluster(name string, given values, logger log.Logger) (Cluster, error) 
 		return c, err
 	}
 	if flags.connection.Logger = c.Logger; name != "" {
-		flags.connection.Logger = inFileWords(c.Logger)
+		flags.connection.Logger, flags.connection.OneOfSeveral = inFileWords(c.Logger), true
 	}
 	settings, err := flags.connection.Load()
 	if err != nil {
 		return c, err
-	}
-	// The default server would put another cluster under this name.
-	if name != "" && !flags.connection.NamesServers() {
-		return c, errors.New("give --kafka.server, or --kafka.command-config with bootstrap.servers")
 	}
 	c.Probe.Servers = settings.Servers
 	c.Probe.Dial = func(addr, clusterID string, meter *kafka.Meter) probe.Conn {

@@ -111,6 +111,14 @@ func TestABadFileIsRefusedWithItsLine(t *testing.T) {
 		head + "sasl_password: &hunter2":                   "line 4: .*sasl_password has no value",
 		head + "sasl_password: !hunter2":                   "line 4: .*starts with !",
 		head + "<<: {sasl_password: a,hunter2}":            "line 4: .*quote a value that has a comma",
+		head + "sasl_password: !!hunter2":                  "line 4: .*starts with !",
+		head + "sasl_password: !!int hunter2":              "line 4: .*starts with !",
+		head + "sasl_password: {{ hunter2 }}":              "line 4: .*fill in the template",
+		head + "sasl_password: ${hunter2}":                 "line 4: .*sasl_password has a variable",
+		head + "topic_filter: $(TOPICS)":                   "line 4: .*topic_filter has a variable",
+		head + "sasl_username: u":                          "PLAIN needs sasl_password_file, or password in",
+		head + "bootstrap.servers: k:1":                    "line 4: .*write servers",
+		"clusters:\n  a: {servers: [[::1]:1]}":             "line 2: .*such as an IPv6 address",
 		"clusters: &a {<<: *a}":                            "line 1: .*contains itself",
 		"```yaml\n" + head:                                 "line 1: .*fence",
 		head + "topic_filter: a\u00a0":                     "line 4: .*no-break space",
@@ -133,6 +141,22 @@ func TestNoLoginIsSharedByAllClusters(t *testing.T) {
 	t.Setenv("SASL_USER_PASSWORD", "hunter2")
 	_, err = clustersOf(file)
 	assert.ErrorContains(t, err, "SASL_USER_PASSWORD would apply to every cluster")
+}
+
+func TestStrimzisVariablesAreNotSharedEither(t *testing.T) {
+	file := save(t, "clusters: {a: {servers: k:1, command_config: p}}", "p", `security.protocol=SASL_SSL
+sasl.mechanism=OAUTHBEARER
+sasl.login.callback.handler.class=io.strimzi.kafka.oauth.client.JaasClientOauthLoginCallbackHandler
+sasl.jaas.config=org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required oauth.access.token="own";`)
+	_, err := clustersOf(file)
+	require.NoError(t, err)
+	for _, name := range []string{"OAUTH_ACCESS_TOKEN", "OAUTH_CLIENT_SECRET", "OAUTH_PASSWORD_GRANT_PASSWORD"} {
+		t.Run(name, func(t *testing.T) {
+			t.Setenv(name, "hunter2")
+			_, err := clustersOf(file)
+			assert.ErrorContains(t, err, name+" would apply to every cluster")
+		})
+	}
 }
 
 func TestWarningsAreInTheWordsOfTheFile(t *testing.T) {

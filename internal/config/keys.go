@@ -31,7 +31,7 @@ func flagOfKey(key string) (*kingpin.FlagModel, error) {
 		switch known := keyOf(flag.Name); {
 		case known == key:
 			return flag, nil
-		case letters(key) == letters(known), letters(key) == letters(flag.Name):
+		case letters(key) == letters(known), letters(key) == letters(flag.Name), known == "servers" && letters(key) == "bootstrapserver":
 			advice = "write " + known
 		}
 	}
@@ -83,14 +83,12 @@ func withKeys(message string) (worded string, keys []string) {
 	}), keys
 }
 
-// inFileWords passes on a connection's warnings with keys for flags, but for the one that is not true of a file.
+// inFileWords passes on a connection's warnings with keys for flags.
 func inFileWords(logger log.Logger) log.Logger {
 	return log.LoggerFunc(func(line ...any) error {
 		line = slices.Clone(line)
 		for n, part := range line {
-			if text, isText := part.(string); isText && strings.Contains(text, "process list") {
-				return nil
-			} else if isText {
+			if text, isText := part.(string); isText {
 				line[n], _ = withKeys(text)
 			}
 		}

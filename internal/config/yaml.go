@@ -35,11 +35,16 @@ var syntaxAdvice = map[string]string{
 	"could not find expected ':'":         "write key: value, with a space after the colon",
 	"found unexpected end of stream":      "close the quotes",
 	"did not find expected '-' indicator": "check the indentation",
+	"did not find expected node content":  "quote a value inside brackets that starts with a sign, such as an IPv6 address",
+	"invalid map key":                     "fill in the template's {{ }}, or quote a value that starts with {",
+	"cannot decode":                       "quote a value that starts with !",
 }
 
 var (
-	// unwanted are the parser's own line, and an anchor's name, which may be a password.
-	unwanted = regexp.MustCompile(`^yaml: (line \d+: )?| '.*' referenced`)
+	// unwanted are the parser's own line, and what it quotes, which may be a password.
+	unwanted = regexp.MustCompile(`(?s)^yaml: (line \d+: )?| '.*' referenced|: (map\[|\[\]).*| !!.*`)
+	// variable would be taken as it stands: as a wrong password, or a filter that matches nothing.
+	variable = regexp.MustCompile(`\$\{\w[^}]*\}|^\$\(\w+\)$`)
 	// pastedSign finds, outside comments, what comes along from a web page or a chat.
 	pastedSign = regexp.MustCompile("(?m)^[^#\n]*\u00a0|^```")
 )
@@ -144,10 +149,12 @@ func scalar(node *yaml.Node) (string, error) {
 		return "", errors.New("takes text: quote a value that starts with [ or {, or has a colon and a space")
 	case isNull(node):
 		return "", errors.New("has no value: give one or remove the key, and quote a value that starts with # or &")
-	case !strings.HasPrefix(node.ShortTag(), "!!"):
+	case node.Style&yaml.TaggedStyle != 0 && node.ShortTag() != "!!str":
 		return "", errors.New("has a YAML tag: a value that starts with ! needs quotes")
 	case strings.ContainsFunc(text, unicode.IsControl):
 		return "", errors.New("has a line break or a control character: put a value with a backslash in single quotes")
+	case variable.MatchString(text):
+		return "", errors.New("has a variable, and none is expanded: write the value out, or put a password in sasl_password_file")
 	case node.Style == 0 && strings.IndexAny(text, "“”„‘’") == 0:
 		return "", errors.New("is in curly quotes: use straight ones")
 	}

@@ -37,7 +37,7 @@ func (f *Flags) Load() (Settings, error) {
 	reread := func(fs files) (properties, error) {
 		props, now, err := f.readCommandConfig(fs)
 		if err == nil && now != proto {
-			err = errors.New("a change of security.protocol needs a restart")
+			err = errors.New("a change of security.protocol needs a reload (SIGHUP) or a restart")
 		}
 		return props, err
 	}
@@ -60,7 +60,7 @@ func (f *Flags) Load() (Settings, error) {
 			if err != nil {
 				return nil, err
 			}
-			return login{flags: f.sasl, props: props, files: fs, warn: f.warn}.mechanism(settings.Servers)
+			return login{flags: f.sasl, props: props, files: fs, warn: f.warn, oneOfSeveral: f.OneOfSeveral}.mechanism(settings.Servers)
 		})
 		if err != nil {
 			return Settings{}, err

@@ -20,6 +20,9 @@ type Flags struct {
 	// Logger is told of risky settings and of files that fail to reload.
 	// It writes to standard error unless it is replaced before Load.
 	Logger log.Logger
+	// OneOfSeveral means that the flags stand for an entry of the clusters file. It has no default server,
+	// which would put another cluster under its name, and takes no login from a variable that all would read.
+	OneOfSeveral bool
 
 	servers                 []string
 	commandConfig           string

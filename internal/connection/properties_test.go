@@ -50,7 +50,7 @@ func TestRefusedProperties(t *testing.T) {
 		plainJAAS + ";":                        "sasl.jaas.config has no effect until security.protocol is set",
 
 		ssl + "ssl.engine.factory.class=x":      "ssl.engine.factory.class=x is not supported",
-		ssl + "ssl.ca.location=ca.pem":          "ssl.ca.location is not supported",
+		ssl + "ssl.ca.location=ca.pem":          "ssl.ca.location is librdkafka's",
 		ssl + "ssl.keystore.type=PKCS11":        "ssl.keystore.type=PKCS11 is not supported",
 		ssl + "ssl.enabled.protocols=TLSv1.1":   "must allow TLSv1.2 or TLSv1.3",
 		ssl + "ssl.cipher.suites=SSL_RSA_NULL":  "ssl.cipher.suites names no suite",
@@ -59,7 +59,7 @@ func TestRefusedProperties(t *testing.T) {
 		ssl + "ssl.truststore.location=absent":  "ssl.truststore.location absent: open absent",
 
 		"security.protocol=SASL_SSL\n" + plainJAAS + ";":              "sasl.mechanism is not set",
-		plainHead + "sasl.password=" + secret:                         "sasl.password is not supported",
+		plainHead + "sasl.password=" + secret:                         "sasl.password is librdkafka's",
 		plainHead + "sasl.login.callback.handler.class=com.example.H": "sasl.login.callback.handler.class=com.example.H is not supported",
 		plainHead + "sasl.jaas.config=" + secret + " required;":       "the login module is not supported",
 		plainHead + plainJAAS + "tokenauth=true;":                     "option tokenauth is not supported",

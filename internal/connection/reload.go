@@ -108,7 +108,7 @@ func newReloadingMechanism(logger log.Logger, build func(files) (sasl.Mechanism,
 		case m.name == "":
 			m.name = built.Name()
 		case m.name != built.Name():
-			return nil, errors.New("a change of sasl.mechanism needs a restart")
+			return nil, errors.New("a change of sasl.mechanism needs a reload (SIGHUP) or a restart")
 		}
 		return built, nil
 	})

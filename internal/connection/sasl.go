@@ -47,6 +47,8 @@ type login struct {
 	options properties // of the JAAS line
 	files   files
 	warn    func(string)
+
+	oneOfSeveral bool
 }
 
 func (l login) mechanism(servers []string) (sasl.Mechanism, error) {
@@ -169,6 +171,8 @@ func (l login) credentials(mechanism, idOption, id, secretOption, secret string)
 		return "", "", err
 	case id == "":
 		return "", "", fmt.Errorf("%s needs --sasl.username, or %s in sasl.jaas.config", mechanism, idOption)
+	case secret == "" && l.oneOfSeveral:
+		return "", "", fmt.Errorf("%s needs --sasl.password-file, or %s in sasl.jaas.config", mechanism, secretOption)
 	case secret == "":
 		return "", "", fmt.Errorf("%s needs --sasl.password-file, %s, or %s in sasl.jaas.config", mechanism, passwordEnv, secretOption)
 	}

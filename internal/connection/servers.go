@@ -22,7 +22,9 @@ var (
 func (f *Flags) bootstrapServers(props properties, proto protocol) ([]string, error) {
 	source, list := "--kafka.server", strings.Join(f.servers, ",")
 	if len(f.servers) == 0 {
-		if list = props["bootstrap.servers"]; list == "" {
+		if list = props["bootstrap.servers"]; list == "" && f.OneOfSeveral {
+			return nil, errors.New("give --kafka.server, or --kafka.command-config with bootstrap.servers")
+		} else if list == "" {
 			return []string{defaultServer}, nil
 		}
 		source = "bootstrap.servers"

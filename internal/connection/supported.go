@@ -63,6 +63,12 @@ var harmlessPrefixes = []string{
 	"sasl.enabled.mechanisms", "sasl.mechanism.inter.broker.protocol", "security.inter.broker.protocol", "ssl.client.auth",
 }
 
+// librdkafkaKeys give away the file that vendors hand out for kcat, Python, Go and .NET.
+var librdkafkaKeys = []string{
+	"sasl.mechanisms", "sasl.username", "sasl.password", "sasl.kerberos.keytab", "sasl.kerberos.principal", "sasl.oauthbearer.client.id",
+	"ssl.ca.location", "ssl.ca.pem", "ssl.certificate.location", "ssl.certificate.pem", "ssl.key.location", "ssl.key.pem",
+}
+
 // refuseUnsupported names the first security setting that applies to proto and cannot be honoured.
 func refuseUnsupported(props properties, proto protocol) error {
 	for _, key := range props.setKeys() {
@@ -71,6 +77,9 @@ func refuseUnsupported(props properties, proto protocol) error {
 			continue
 		}
 		allowed, supported := supportedKeys[key]
+		if slices.Contains(librdkafkaKeys, key) {
+			return fmt.Errorf("the setting %s is librdkafka's: use the file for a Java client, or the --tls and --sasl flags", key)
+		}
 		if !supported {
 			return fmt.Errorf("the setting %s is not supported", key)
 		}

@@ -18,7 +18,7 @@ func (f *Flags) warnIf(condition bool, msg string) {
 }
 
 func (f *Flags) warnOfRisks(settings Settings) {
-	f.warnIf(f.sasl.password != "",
+	f.warnIf(f.sasl.password != "" && !f.OneOfSeveral,
 		"--sasl.password shows in the process list: use --sasl.password-file or "+passwordEnv)
 	f.warnIf(settings.TLS != nil && f.tls.skipVerify,
 		"--tls.insecure-skip-tls-verify accepts any server as a broker: use --tls.ca-file")
