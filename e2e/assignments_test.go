@@ -11,6 +11,7 @@ import (
 
 	"kafka_txn_exporter/internal/clienttest"
 	"kafka_txn_exporter/internal/exportertest"
+	"kafka_txn_exporter/internal/kafkatest"
 )
 
 const withoutCommit = "consumergroup_partitions_without_commit"
@@ -119,6 +120,7 @@ func shareGroups(s scene) {
 }
 
 func groupsWithDescribeOnly(s scene) {
+	s.cluster.GrantAsDocumented(s, "describer", kafkatest.DescribeOnly)
 	plain, held := s.id("plain"), s.id("held")
 	for _, topic := range []string{plain, held} {
 		s.Topic(topic, 1)

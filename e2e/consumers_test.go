@@ -33,7 +33,6 @@ func TestConsumers(t *testing.T) {
 		"group.streams.initial.rebalance.delay.ms": "0",
 	})
 	cluster := kafkatest.Start(t, opts)
-	cluster.GrantAsDocumented(t, "describer", kafkatest.DescribeOnly)
 	cluster.CreateStateLog()
 	scenes := map[string]func(scene){
 		"retention empties the log":  retentionEmptiesTheLog,
