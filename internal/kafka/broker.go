@@ -35,7 +35,7 @@ type Broker struct {
 	meter     *Meter
 	transport *kafkago.Transport
 
-	versions atomic.Pointer[map[kmsg.Key]int16]
+	versions atomic.Pointer[map[int16]int16]
 	// identified is the last connection that named the right cluster.
 	identified atomic.Value
 	// throttledUntil is nil unless the latest reply carried a throttle time.
@@ -93,11 +93,11 @@ func (b *Broker) dial(ctx context.Context, network, addr string) (net.Conn, erro
 func (b *Broker) observe(resp kmsg.Response) {
 	switch resp := resp.(type) {
 	case *kmsg.ApiVersionsResponse:
-		versions := make(map[kmsg.Key]int16, len(reads))
+		versions := make(map[int16]int16, len(reads))
 		for _, served := range resp.ApiKeys {
 			key := kmsg.Key(served.ApiKey)
 			if usable, ok := reads[key]; ok && served.MaxVersion >= usable.min && served.MinVersion <= usable.max {
-				versions[key] = min(served.MaxVersion, usable.max)
+				versions[served.ApiKey] = min(served.MaxVersion, usable.max)
 			}
 		}
 		b.versions.Store(&versions)
@@ -114,7 +114,8 @@ func (b *Broker) observe(resp kmsg.Response) {
 func (b *Broker) Close() { b.transport.CloseIdleConnections() }
 
 // Version is the version of a request that will be sent, as of the latest connection.
-func (b *Broker) Version(key kmsg.Key) (version int16, served bool) {
+// No field or method here has a kmsg.Key: reflection could then reach its methods, which link every message.
+func (b *Broker) Version(key int16) (version int16, served bool) {
 	if versions := b.versions.Load(); versions != nil {
 		version, served = (*versions)[key]
 	}

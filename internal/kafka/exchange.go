@@ -66,7 +66,7 @@ func (e *exchange) RawExchange(conn io.ReadWriter) (_ protocol.Message, err erro
 var formatter = kmsg.NewRequestFormatter(kmsg.FormatterClientID(clientID))
 
 func (b *Broker) send(conn io.ReadWriter, req kmsg.Request) (kmsg.Response, error) {
-	version, served := b.Version(kmsg.Key(req.Key()))
+	version, served := b.Version(req.Key())
 	if !served {
 		return nil, nil
 	}

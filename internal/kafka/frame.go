@@ -48,14 +48,14 @@ func ownCorrelationID() int32 { return lastCorrelationID.Add(1)&(ownBit-1) | own
 
 type requestHeader struct {
 	size          int
-	key           kmsg.Key
+	key           int16
 	version       int16
 	correlationID int32
 }
 
 func parseHeader(request []byte) requestHeader {
 	r := kbin.Reader{Src: request}
-	return requestHeader{int(r.Int32()), kmsg.Key(r.Int16()), r.Int16(), r.Int32()}
+	return requestHeader{int(r.Int32()), r.Int16(), r.Int16(), r.Int32()}
 }
 
 // trustedBytes is the most memory that is taken on the word of a size field. More is taken as bytes arrive.

@@ -32,13 +32,13 @@ type guard struct {
 func (g *guard) Write(p []byte) (int, error) {
 	if g.unwritten == 0 {
 		g.request = parseHeader(p)
-		key := g.request.key
+		key := kmsg.Key(g.request.key)
 		_, isRead := reads[key]
 		if len(p) < requestHeaderBytes || !isRead && key != kmsg.SASLHandshake && key != kmsg.SASLAuthenticate {
 			return 0, fmt.Errorf("refusing to send %s: it is not on the list of reads", key.Name())
 		}
 		g.unwritten = 4 + g.request.size
-		g.meter.sent(key, g.unwritten)
+		g.meter.sent(g.request.key, g.unwritten)
 		g.unvetted = g.request.correlationID&ownBit == 0
 		if key == kmsg.SASLAuthenticate {
 			g.logins = append(g.logins, nil)
@@ -72,7 +72,8 @@ func (g *guard) Read(p []byte) (n int, err error) {
 }
 
 func (g *guard) vet() ([]byte, error) {
-	if g.request.key == kmsg.SASLHandshake || g.request.key == kmsg.SASLAuthenticate {
+	key := kmsg.Key(g.request.key)
+	if key == kmsg.SASLHandshake || key == kmsg.SASLAuthenticate {
 		// A failure to set a deadline shows in the read.
 		_ = g.SetReadDeadline(time.Now().Add(loginTimeout))
 		defer func() { _ = g.SetReadDeadline(time.Time{}) }()
@@ -84,9 +85,9 @@ func (g *guard) vet() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	resp := setupReply(g.request.key)
+	resp := setupReply(key)
 	if resp == nil {
-		return nil, fmt.Errorf("kafka-go sent %s by itself, and its reply cannot be vetted", g.request.key.Name())
+		return nil, fmt.Errorf("kafka-go sent %s by itself, and its reply cannot be vetted", key.Name())
 	}
 	resp.SetVersion(g.request.version)
 	if err := decode(resp, frame); err != nil {

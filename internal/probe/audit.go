@@ -48,7 +48,7 @@ func (a *auditor) audit(ctx context.Context, snap *snapshot.Snapshot, focus snap
 	snap.Access, snap.Settings, snap.MaxTransactionTimeout = a.access, a.settings.values, a.settings.maxTransactionTimeout
 	snap.Access.NoAuthorizer = a.cluster.lacksAuthorizer()
 	snap.Access.OldKafka = slices.ContainsFunc(answering(a.cluster.members), func(b *broker) bool {
-		_, served := b.Version(kmsg.DescribeTransactions)
+		_, served := b.Version(kmsg.DescribeTransactions.Int16())
 		return !served
 	})
 	return problems

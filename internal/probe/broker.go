@@ -16,7 +16,7 @@ import (
 // Conn reaches one address. It is a *kafka.Broker, or in tests a scripted one.
 type Conn interface {
 	Request(context.Context, kmsg.Request) (kmsg.Response, error)
-	Version(kmsg.Key) (version int16, served bool)
+	Version(key int16) (version int16, served bool)
 	Throttle() time.Duration
 	Close()
 }

@@ -52,7 +52,7 @@ func joinOnce(errs, err error) error {
 }
 
 func (r *producerReader) serves(leader int32) bool {
-	_, served := r.cluster.byID[leader].Version(kmsg.DescribeProducers)
+	_, served := r.cluster.byID[leader].Version(kmsg.DescribeProducers.Int16())
 	return served
 }
 

@@ -32,7 +32,7 @@ type fetchedGroup struct {
 // fetchCommits passes each group's answer to found.
 func fetchCommits(ctx context.Context, b *broker, groups []kmsg.OffsetFetchRequestGroup, stable bool, found func(*fetchedGroup)) error {
 	size := groupsPerFetch
-	if version, _ := b.Version(kmsg.OffsetFetch); version < firstBatchedFetch {
+	if version, _ := b.Version(kmsg.OffsetFetch.Int16()); version < firstBatchedFetch {
 		size = 1
 	}
 	for chunk := range slices.Chunk(groups, size) {

@@ -42,9 +42,9 @@ type conn struct {
 
 var versions = map[kmsg.Key]int16{kmsg.Metadata: 12, kmsg.ListOffsets: 9, kmsg.DescribeACLs: 3, kmsg.DescribeConfigs: 4}
 
-func (conn) Version(key kmsg.Key) (int16, bool) { return versions[key], true }
-func (conn) Throttle() time.Duration            { return 0 }
-func (conn) Close()                             {}
+func (conn) Version(key int16) (int16, bool) { return versions[kmsg.Key(key)], true }
+func (conn) Throttle() time.Duration         { return 0 }
+func (conn) Close()                          {}
 
 // Request passes the request and its reply through their encodings.
 func (c conn) Request(ctx context.Context, sent kmsg.Request) (kmsg.Response, error) {
