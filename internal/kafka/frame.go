@@ -78,7 +78,8 @@ func readFrame(r io.Reader, buffer []byte, correlationID int32, limit int64) ([]
 	case size > limit:
 		return nil, ReplyTooLargeError{size, limit}
 	}
-	frame := append(buffer, header[:]...)
+	frame := buffer
+	frame = append(frame, header[:]...)
 	for missing := int(size) - 4; missing > 0; {
 		part := min(missing, max(len(frame), trustedBytes))
 		frame = slices.Grow(frame, part)

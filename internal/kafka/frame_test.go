@@ -114,5 +114,6 @@ func TestOnlyReadsReachTheWire(t *testing.T) {
 	require.ElementsMatch(t, []string{
 		"ApiVersions", "SASLHandshake", "SASLAuthenticate", "Metadata", "ListOffsets", "DescribeProducers", "ListTransactions",
 		"DescribeTransactions", "DescribeACLs", "DescribeConfigs", "ListGroups", "OffsetFetch",
+		"DescribeGroups", "ConsumerGroupDescribe", "StreamsGroupDescribe", "ShareGroupDescribe", "DescribeShareGroupOffsets",
 	}, sent)
 }

@@ -143,8 +143,8 @@ func (a *auditor) checkGroupAccess(ctx context.Context, _ *snapshot.Snapshot, _ 
 		return err
 	}
 	var refusal error
-	err = fetchOffsets(ctx, b, []kmsg.OffsetFetchRequestGroup{{Group: madeUpName()}}, false, func(group *kmsg.OffsetFetchResponseGroup) {
-		if group.ErrorCode == kerr.GroupAuthorizationFailed.Code {
+	err = fetchCommits(ctx, b, []kmsg.OffsetFetchRequestGroup{{Group: madeUpName()}}, false, func(group *fetchedGroup) {
+		if group.errorCode == kerr.GroupAuthorizationFailed.Code {
 			refusal = kerr.GroupAuthorizationFailed
 		}
 	})

@@ -51,13 +51,6 @@ func fetchCommits(ctx context.Context, b *broker, groups []kmsg.OffsetFetchReque
 	return nil
 }
 
-// fetchOffsets is fetchCommits for a test of access, which needs only the error codes.
-func fetchOffsets(ctx context.Context, b *broker, groups []kmsg.OffsetFetchRequestGroup, stable bool, found func(*kmsg.OffsetFetchResponseGroup)) error {
-	return fetchCommits(ctx, b, groups, stable, func(group *fetchedGroup) {
-		found(&kmsg.OffsetFetchResponseGroup{Group: group.name, ErrorCode: group.errorCode})
-	})
-}
-
 // offsetFetchRequest has its reply decoded straight into commits. kmsg's own types take an allocation for each partition.
 type offsetFetchRequest struct{ kmsg.OffsetFetchRequest }
 

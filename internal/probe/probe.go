@@ -79,7 +79,6 @@ func (p *Probe) steps() []step {
 		{snapshot.CollectHangProof, p.inquirer.inquire, false},
 		{snapshot.CollectReplicas, c.readFollowers, true},
 		{snapshot.CollectOffsets, c.explainNoTopics, true},
-		{snapshot.CollectProducers, p.producers.findTransactionalTopics, true},
 	}
 }
 

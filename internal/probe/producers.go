@@ -32,12 +32,6 @@ type producersRead struct {
 	putOff    []queued
 }
 
-// findTransactionalTopics looks for transactional producers where a small lag may be only markers.
-func (r *producerReader) findTransactionalTopics(ctx context.Context, snap *snapshot.Snapshot, focus snapshot.Focus) error {
-	_, err := r.describe(ctx, snap, wanting(needName, snap.Layout.Indexes(focus.MaybeTransactional)))
-	return err
-}
-
 func wanting(why need, partitions []snapshot.Index) []want {
 	wants := make([]want, len(partitions))
 	for n, i := range partitions {

@@ -8,8 +8,6 @@ import (
 
 // GroupFocus is the part of a Focus that serves consumer groups.
 type GroupFocus struct {
-	// MaybeTransactional partitions are asked whether transactional producers write to them.
-	MaybeTransactional []Partition
 	// Unstable groups are checked on every collection.
 	Unstable []string
 	// Assignments are the groups whose assignment is read before its turn.
