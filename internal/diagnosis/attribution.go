@@ -27,16 +27,16 @@ func (d *Diagnoser) coverers() map[snapshot.Index][]*txnMemory {
 }
 
 // attribute finds the transaction behind the hold, and returns its state if a coordinator showed it.
-// Without a producer id, that is the oldest that did not begin after the LSO had stopped.
+// Without a producer id, that is the one that it was put down to before, or else the oldest that it may be.
 func (h *holdMemory) attribute(coverers []*txnMemory) snapshot.State {
 	producer := h.blocker.Producer
 	var found *txnMemory
 	for _, txn := range coverers {
-		fits := txn.ProducerID == producer.Value.ID
-		if !producer.Known {
-			fits = txn.birth.notBefore.Before(h.stoppedBy)
+		if txn == h.txn && h.mayBeBy(txn) { // An older one may have added the partition since.
+			found = txn
+			break
 		}
-		if fits && (found == nil || txn.olderThan(found)) {
+		if h.mayBeBy(txn) && (found == nil || txn.olderThan(found)) {
 			found = txn
 		}
 	}
@@ -55,6 +55,14 @@ func (h *holdMemory) attribute(coverers []*txnMemory) snapshot.State {
 	h.txn, h.app = found, found.app
 	h.blocker = Blocker{TransactionalID: found.ID, Application: found.app.name(), Client: found.client, Producer: producer, Timeout: known(found.Timeout)}
 	return found.State
+}
+
+// mayBeBy rules out, without a producer id, only what began after the LSO had stopped.
+func (h *holdMemory) mayBeBy(txn *txnMemory) bool {
+	if producer := h.blocker.Producer; producer.Known {
+		return txn.ProducerID == producer.Value.ID
+	}
+	return txn.birth.notBefore.Before(h.stoppedBy)
 }
 
 func (t *txnMemory) olderThan(other *txnMemory) bool {

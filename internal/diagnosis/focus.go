@@ -50,27 +50,37 @@ func (d *Diagnoser) focusOnHold(focus *snapshot.Focus, hold *Hold) {
 	if hold.Notable {
 		focus.Partitions = append(focus.Partitions, hold.Partition)
 	}
+	if memory.growthUnread {
+		focus.GrowthUnread = append(focus.GrowthUnread, hold.Partition)
+	}
 	if hold.Stalled.Known {
 		focus.Stalled = append(focus.Stalled, hold.Partition)
 	}
 }
 
 func (d *Diagnoser) followed(txn *txnMemory) snapshot.FollowedTransaction {
-	began, _ := d.clocks.began(txn.birth)
-	age, usual := d.now.Sub(began), d.usual(txn.app, txn.anchor.Value)
 	followed := snapshot.FollowedTransaction{
-		Coordinator: txn.Coordinator, Start: txn.Start, LastWritten: txn.lastWritten, LastRecord: txn.records[txn.lastWritten],
-		// Without a known usual here, the rules may remember one.
-		CheckWrites: usual.Transactions < KnownAfter || d.nearlyOverdue(age+d.report.Interval, usual) || txn.Timeout <= d.timeoutJudgedBy(max(age, usual.Duration)),
+		Coordinator: txn.Coordinator, Start: txn.Start, LastWritten: txn.lastWritten, LastRecord: txn.baselines[txn.lastWritten].Producer,
+		CheckWrites: d.soonJudged(txn),
+	}
+	if followed.CheckWrites && txn.pause.Known && txn.sight == writesSeen {
+		followed.WithoutBaseline = txn.withoutBaseline()
 	}
 	if !d.openNow(txn) {
 		followed.Coordinator = snapshot.NoBroker
 	}
 	// See markedAfterTimeout and onlyAMarkerBefore.
-	if age+2*d.report.Interval >= txn.Timeout || txn.pause.Known && (txn.client != Flink || txn.app != nil && txn.app.keepsID) {
+	if !d.now.Add(2*d.report.Interval).Before(d.deadline(txn)) || txn.pause.Known && (txn.client != Flink || txn.app != nil && txn.app.keepsID) {
 		followed.EndShownOn = txn.anchor.Value
 	}
 	return followed
+}
+
+// soonJudged reports whether a verdict may soon depend on a transaction's silence. Without a known usual here, the rules may remember one.
+func (d *Diagnoser) soonJudged(txn *txnMemory) bool {
+	began, _ := d.clocks.began(txn.birth)
+	age, usual := d.now.Sub(began), d.usual(txn.app, txn.anchor.Value)
+	return usual.Transactions < KnownAfter || d.nearlyOverdue(age+d.report.Interval, usual) || txn.Timeout <= d.timeoutJudgedBy(max(age, usual.Duration))
 }
 
 // nearlyOverdue reports whether an age will be beyond the usual in the next collection.

@@ -22,6 +22,8 @@ type holdMemory struct {
 	lastSeen  time.Time
 	stoppedBy time.Time // when the LSO was first read at this place
 
+	growthUnread bool // its producers were needed to tell who wrote
+
 	namedAt    time.Time // when the partition last showed its blocker
 	proof      proof
 	stuckSince time.Time
@@ -87,6 +89,7 @@ func (d *Diagnoser) follow(s sighting, coverers []*txnMemory, snap *snapshot.Sna
 		s.topic.holds[s.partition.Number] = hold
 	}
 	hold.lso, hold.lastSeen = s.offsets.LSO, d.now
+	hold.growthUnread = s.Grew && (s.Reading == snapshot.PutOff || s.Reading == snapshot.ReadFailed)
 	if s.blocker.Known {
 		hold.blocker.Producer, hold.namedAt = s.blocker, d.now
 	}
@@ -129,8 +132,9 @@ func (d *Diagnoser) judge(hold *holdMemory, s sighting, coverers []*txnMemory, s
 		report.Doubt = doubt.Error()
 	}
 	if report.Stalled = hold.stall(s, d.now); report.Stalled.Known {
-		if report.Followers = s.Followers; hold.txn != nil {
-			hold.txn.abnormal = true
+		report.Followers = s.Followers
+		for _, txn := range coverers {
+			txn.abnormal = true
 		}
 	}
 	return report

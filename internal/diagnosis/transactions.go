@@ -85,7 +85,7 @@ func (d *Diagnoser) followTransactions(snap *snapshot.Snapshot) {
 	d.listings = d.listings.update(snap)
 	d.account(ended, records)
 	for _, txn := range d.txns {
-		d.observeWrites(&txn.activity, txn.writesIn(snap), d.verifiedStart(txn))
+		d.observeWrites(&txn.activity, txn.writesIn(snap, d.now), d.verifiedStart(txn))
 		txn.abnormal = txn.abnormal || txn.sight == writesUnread || !d.openNow(txn) || txn.State.Completing() && txn.completingSince.Before(d.now)
 	}
 	d.findSilentApplications(snap)
@@ -166,7 +166,7 @@ func (d *Diagnoser) assessTransaction(txn *txnMemory, snap *snapshot.Snapshot) T
 		Age:            d.now.Sub(began), Verified: d.observedAge(txn), Timeout: txn.Timeout, Deadline: d.deadline(txn),
 	}
 	if t.Seen && txn.sight == writesSeen && len(txn.Watched) == len(txn.Partitions) {
-		t.Idle = known(d.now.Sub(txn.lastWrite))
+		t.Idle = known(txn.idle)
 	}
 	if txn.State.Completing() {
 		t.Completing = known(txn.lastSeen.Sub(txn.completingSince))

@@ -69,11 +69,12 @@ func (a *auditor) keep(collector snapshot.Collector, found []snapshot.Problem) {
 }
 
 // surveyProducers goes round the partitions that have changed since they were read, to find mixed producers, and
-// transactions that are too rare to be caught open. If none has, the cheapest is read, to see that access is still there.
+// transactions that are too rare to be caught open. If none that may be read has, the cheapest is, to see that access is still there.
 func (a *auditor) surveyProducers(ctx context.Context, snap *snapshot.Snapshot, _ snapshot.Focus) error {
 	a.producers.tables.forgetDeleted(snap.Layout)
 	var window []snapshot.Index
 	var cheapest *queued
+	onlyRefused := true
 	for range snap.Offsets {
 		a.surveyed = (a.surveyed + 1) % len(snap.Offsets)
 		i, o := snapshot.Index(a.surveyed), snap.Offsets[a.surveyed]
@@ -83,6 +84,7 @@ func (a *auditor) surveyProducers(ctx context.Context, snap *snapshot.Snapshot, 
 		topic, table := a.producers.tables.of(snap.Layout, i)
 		// A table also changes when a producer expires, which can end a finding.
 		if table.turn == 0 || table.leo != o.LEO || table.mixed || topic.refused {
+			onlyRefused = onlyRefused && topic.refused
 			if window = append(window, i); len(window) == surveySize {
 				break
 			}
@@ -90,7 +92,7 @@ func (a *auditor) surveyProducers(ctx context.Context, snap *snapshot.Snapshot, 
 			cheapest = &queued{want: want{index: i}, table: table}
 		}
 	}
-	if len(window) == 0 && cheapest != nil {
+	if onlyRefused && cheapest != nil {
 		window = append(window, cheapest.index)
 	}
 	read, err := a.producers.describe(ctx, snap, wanting(needKinds, window))

@@ -43,6 +43,11 @@ func (c *cluster) readOffsets(ctx context.Context, snap *snapshot.Snapshot, focu
 	for _, i := range followed {
 		hold(i)
 	}
+	for _, i := range snap.Layout.Indexes(focus.GrowthUnread) {
+		if held := snap.Held[i]; held != nil {
+			held.Grew = true
+		}
+	}
 	if leaderless {
 		c.metadata.outdate()
 		return errors.Join(err, errLeaderless)

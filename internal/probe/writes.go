@@ -18,6 +18,9 @@ func appendWriteChecks(wants []want, snap *snapshot.Snapshot, focus snapshot.Foc
 		if i, wanted := snap.Layout.Index(followed.EndShownOn); wanted && (!same || !txn.State.Open() || txn.State.Completing()) && !txn.State.Commits() {
 			wants = append(wants, want{i, needSilence})
 		}
+		if same && txn.State == snapshot.Ongoing {
+			wants = append(wants, wanting(needName, snap.Layout.Indexes(followed.WithoutBaseline))...)
+		}
 		last, written := snap.Layout.Index(followed.LastWritten)
 		switch {
 		case txn.State != snapshot.Ongoing, same && !followed.CheckWrites:
@@ -37,11 +40,12 @@ func appendWriteChecks(wants []want, snap *snapshot.Snapshot, focus snapshot.Foc
 	return wants, checked
 }
 
-// remainingWriteChecks are the other partitions of the transactions that wrote nothing where they had last.
+// remainingWriteChecks are the other partitions of the transactions that were not seen to write where they had last.
 func remainingWriteChecks(snap *snapshot.Snapshot, focus snapshot.Focus, checked []*snapshot.Transaction) (wants []want) {
 	for _, txn := range checked {
 		followed := focus.Transactions[txn.ID]
-		if last, _ := snap.Layout.Index(followed.LastWritten); slices.Contains(snap.Held[last].Producers, followed.LastRecord) {
+		last, _ := snap.Layout.Index(followed.LastWritten)
+		if held := snap.Held[last]; held.Reading == snapshot.PutOff || slices.Contains(held.Producers, followed.LastRecord) {
 			wants = appendGrown(wants, snap, txn, needSilence)
 		}
 	}

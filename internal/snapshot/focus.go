@@ -8,6 +8,8 @@ type Focus struct {
 	Holds []FollowedHold
 	// Partitions are those of the notable holds. They are followed even without a gap.
 	Partitions []Partition
+	// GrowthUnread are the held partitions that grew, and whose producers were needed but not read. They count as grown again.
+	GrowthUnread []Partition
 	// Stalled partitions have their followers asked.
 	Stalled []Partition
 	// Transactions are described even if not listed, by id.
@@ -38,6 +40,8 @@ type FollowedTransaction struct {
 	Start       time.Time
 	// CheckWrites: a verdict may soon need to know whether it is silent.
 	CheckWrites bool
+	// WithoutBaseline are the partitions to read though they have not grown, so that another's write cannot end its silence.
+	WithoutBaseline []Partition
 	// LastWritten is where it was last seen to write, if anywhere, and LastRecord its producer's record there.
 	LastWritten Partition
 	LastRecord  Producer
