@@ -15,7 +15,7 @@ const flinkTimeout = 15 * time.Minute
 // reads counts the partitions that one collection asks about.
 type reads struct{ offsets, tables, producers, largestReply int }
 
-func (w *world) measure(after time.Duration) (r reads, report *Report) {
+func (w *world) measure(after time.Duration) (r reads) {
 	w.BeforeRequest = func(req scripttest.Request) error {
 		switch req := req.Request.(type) {
 		case *kmsg.ListOffsetsRequest:
@@ -29,14 +29,11 @@ func (w *world) measure(after time.Duration) (r reads, report *Report) {
 		}
 		return nil
 	}
-	report = w.after(after)
-	return r, report
-}
-
-func (w *world) cost() reads {
-	r, _ := w.measure(interval)
+	w.after(after)
 	return r
 }
+
+func (w *world) cost() reads { return w.measure(interval) }
 
 func (w *world) openAll(producer int64, timeout time.Duration) {
 	for p := range w.Logs {
@@ -71,9 +68,9 @@ func TestAPartitionIsReadAsOftenAsItChanges(t *testing.T) {
 		w.Rotate(partition(5))
 		w.cost()
 		require.Equal(t, reads{offsets: 30}, w.cost())
-		r, _ := w.measure(time.Minute)
+		r := w.measure(time.Minute)
 		require.Equal(t, 30, r.offsets, "a refresh of the metadata forgets nothing")
-		r, _ = w.measure(time.Minute)
+		r = w.measure(time.Minute)
 		require.Equal(t, 1, r.tables, "the survey reads only what has changed, or else one")
 	})
 }
@@ -155,7 +152,7 @@ func TestHugeTablesHarmNoOtherPartition(t *testing.T) {
 				if end > 0 {
 					w.open(2, huge, flinkTimeout) // which masks it, so that reading it is no more urgent than the others
 				}
-				first, _ := w.measure(0)
+				first := w.measure(0)
 				if end > 0 {
 					require.Equal(t, producers, first.largestReply)
 				}
@@ -166,7 +163,7 @@ func TestHugeTablesHarmNoOtherPartition(t *testing.T) {
 					for p := range huge {
 						w.Logs[p].End++
 					}
-					r, _ := w.measure(interval)
+					r := w.measure(interval)
 					require.LessOrEqual(t, r.largestReply, producers)
 					require.Less(t, r.producers, huge*producers)
 				}

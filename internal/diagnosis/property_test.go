@@ -106,7 +106,11 @@ func (h *history) requireProvenInTwo(t *testing.T, total *tally) {
 			*ground++
 		}
 		require.Equal(t, provable, hold.Cause == Hanging, "seed %d: %+v", h.seed, hold)
-		require.Equal(t, blocker.StartOffset, hold.Blocker.Producer.Value.StartOffset, "seed %d", h.seed)
+		if hold.Blocker.Producer.Known {
+			require.Equal(t, blocker.StartOffset, hold.Blocker.Producer.Value.StartOffset, "seed %d", h.seed)
+		} else { // A routine hold is put down to its transaction unread.
+			require.Equal(t, blocker.ID, h.Txns[hold.Blocker.TransactionalID].ProducerID, "seed %d", h.seed)
+		}
 	}
 }
 

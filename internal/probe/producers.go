@@ -128,7 +128,7 @@ func (r *producerReader) drain(ctx context.Context, b *broker, layout *snapshot.
 	if slices.ContainsFunc(q.waiting, func(w queued) bool { return w.need == needCause }) {
 		errs.add(errNoTimeForProducers)
 	}
-	read.putOff = append(q.putOff, q.waiting...)
+	read.putOff = slices.Concat(q.putOff, q.waiting)
 	return read, errs.join()
 }
 
