@@ -45,3 +45,18 @@ func TestAGroupOnAnotherBeatIsGivenUp(t *testing.T) {
 		}
 	}
 }
+
+// The manual states this bound.
+func TestNoRhythmOfCommitsCostsOverEightReadsASecond(t *testing.T) {
+	random, most := rand.New(rand.NewPCG(1, 0)), 0
+	for range 2000 {
+		usual := []time.Duration{10 * time.Millisecond, 100 * time.Millisecond, time.Second, autoCommitInterval}[random.IntN(4)]
+		spread := time.Millisecond << random.IntN(10)
+		reads, _ := followBeat(time.Duration(random.Int64N(int64(autoCommitInterval))), func() time.Duration {
+			return usual + time.Duration(random.Int64N(int64(spread)))
+		})
+		most = max(most, reads)
+	}
+	t.Log("most", most)
+	require.LessOrEqual(t, most, 8*int(snapshot.CommitWatchLength.Seconds()))
+}

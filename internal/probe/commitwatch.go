@@ -22,10 +22,13 @@ import (
 type commitWatcher struct {
 	cluster *cluster
 	running atomic.Bool
+	stop    context.CancelFunc // ends the latest watch, which then closes its connections
 
 	mu   sync.Mutex
 	seen []snapshot.CommitWatch
 }
+
+func newCommitWatcher(c *cluster) *commitWatcher { return &commitWatcher{cluster: c, stop: func() {}} }
 
 // sightings are those since the last call.
 func (w *commitWatcher) sightings() (seen []snapshot.CommitWatch) {
@@ -73,9 +76,10 @@ func (w *commitWatcher) start(snap *snapshot.Snapshot, wanted []snapshot.CommitW
 			}
 		}
 	}
+	ctx, cancel := context.WithTimeout(context.Background(), snapshot.CommitWatchLength)
+	w.stop = cancel
 	go func() {
 		defer w.running.Store(false)
-		ctx, cancel := context.WithTimeout(context.Background(), snapshot.CommitWatchLength)
 		defer cancel()
 		budget.reset(ctx)
 		for run.step(ctx) {

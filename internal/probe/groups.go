@@ -21,7 +21,7 @@ type groupReader struct {
 	watch     func(name string) bool
 	stability stabilityChecker
 	tails     tailReader
-	commits   commitWatcher
+	commits   *commitWatcher
 
 	turn   int
 	states map[string]*groupState
@@ -42,7 +42,7 @@ type groupState struct {
 func newGroupReader(c *cluster, opts Options) *groupReader {
 	return &groupReader{
 		cluster: c, watch: opts.WatchGroup, states: map[string]*groupState{},
-		stability: stabilityChecker{cluster: c}, tails: tailReader{cluster: c}, commits: commitWatcher{cluster: c},
+		stability: stabilityChecker{cluster: c}, tails: tailReader{cluster: c}, commits: newCommitWatcher(c),
 	}
 }
 

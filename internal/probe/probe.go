@@ -46,7 +46,10 @@ func New(opts Options) *Probe {
 }
 
 // Close drops the connections.
-func (p *Probe) Close() { p.cluster.close() }
+func (p *Probe) Close() {
+	p.groups.commits.stop()
+	p.cluster.close()
+}
 
 // step is one part of a collection. It fills in its part of the snapshot, and returns what it could not read.
 type step struct {
