@@ -38,11 +38,10 @@ func randomTail(random *rand.Rand, skew, leastStep int64) (log []logEntry, t *ta
 		write(-1, false) // a plain record
 	}
 	t = &tail{from: random.Int64N(int64(len(log))), stable: int64(len(log))}
-	var entries []producerEntry
 	for producer, stamp := range last {
-		entries = append(entries, producerEntry{ProducerID: producer, LastTimestamp: stamp, CurrentTxnStartOffset: -1})
+		t.markers = append(t.markers, producerEntry{ProducerID: producer, LastTimestamp: stamp})
 	}
-	t.takeProducers(entries)
+	t.markers = latestMarkers(t.markers)
 	t.End = t.stable
 	return log, t
 }

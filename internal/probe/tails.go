@@ -17,9 +17,6 @@ import (
 // longestRun bounds the markers that are looked at on one partition.
 const longestRun = 1024
 
-// producerEntry is what a partition remembers of a producer. After a marker, its timestamp is the marker's.
-type producerEntry = kmsg.DescribeProducersResponseTopicPartitionActiveProducer
-
 // tailReader finds out what the end of a log holds, without fetching it.
 type tailReader struct {
 	cluster *cluster
@@ -32,7 +29,7 @@ type tail struct {
 	index        snapshot.Index
 	from, stable int64           // the offset in question, and the LSO before the producers were read
 	open         bool            // it has an open transaction
-	markers      []producerEntry // of the producers with none, the latest first
+	markers      []producerEntry // of the producers with none, the latest first, to one past longestRun
 	failed       bool
 }
 
@@ -58,50 +55,6 @@ func (r *tailReader) read(ctx context.Context, snap *snapshot.Snapshot, queries 
 		}
 	}
 	return err
-}
-
-// describeTails returns the tails whose leader answered, in ascending order.
-func describeTails(ctx context.Context, b *broker, layout *snapshot.Layout, partitions []snapshot.Index, byIndex map[snapshot.Index]*tail) (tails []*tail, err error) {
-	req := &kmsg.DescribeProducersRequest{}
-	byTopic(layout, partitions, func(topic snapshot.Topic, run []snapshot.Index) {
-		req.Topics = append(req.Topics, kmsg.DescribeProducersRequestTopic{Topic: topic.Name, Partitions: numbers(topic, run)})
-	})
-	resp, err := ask[*kmsg.DescribeProducersResponse](ctx, b, req)
-	if errors.Is(err, kafka.ErrUnsupported) {
-		for _, i := range partitions {
-			byIndex[i].Hidden, tails = true, append(tails, byIndex[i])
-		}
-		return tails, nil
-	} else if err != nil {
-		return nil, err
-	}
-	match := replyMatcher{layout: layout, asked: partitions}
-	for _, topic := range resp.Topics {
-		match.enter(topic.Topic)
-		for _, answer := range topic.Partitions {
-			n, asked := match.position(answer.Partition)
-			if refused := answer.ErrorCode == kerr.TopicAuthorizationFailed.Code; asked && (refused || answer.ErrorCode == 0) {
-				t := byIndex[partitions[n]]
-				t.Hidden, tails = refused, append(tails, t)
-				t.takeProducers(answer.ActiveProducers)
-			}
-		}
-	}
-	return inOrder(tails, func(a, b *tail) int { return cmp.Compare(a.index, b.index) }), nil
-}
-
-func (t *tail) takeProducers(producers []producerEntry) {
-	t.Producers, t.Recent = len(producers), len(producers) > 0
-	for _, p := range producers {
-		if p.CurrentTxnStartOffset >= 0 {
-			t.open = true
-			t.Transactional++
-		} else if p.CoordinatorEpoch >= 0 {
-			t.markers = append(t.markers, p)
-			t.Transactional++
-		}
-	}
-	slices.SortFunc(t.markers, func(a, b producerEntry) int { return cmp.Compare(b.LastTimestamp, a.LastTimestamp) })
 }
 
 // measure finds the run of markers that each log ends in.
