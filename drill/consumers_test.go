@@ -22,6 +22,7 @@ var consumerPlays = []play{
 	{lane{name: "eaten"}, 1, retentionEatsAHold},
 	{lane{name: "sixteen"}, 1, caughtUpBehindSixteenMarkers},
 	{lane{name: "aborted"}, 1, caughtUpBehindAnAbortedTail},
+	{lane{name: "looping"}, 1, caughtUpBehindALoopOfAborts},
 	{lane{name: "stopped"}, 1, stoppedBehindOneCommit},
 	{lane{name: "added"}, 1, addedPartitionIsNeverCommitted},
 	{lane{name: "left"}, 1, groupLeavesATopicAndDies},
@@ -32,7 +33,7 @@ var consumerPlays = []play{
 func consumerObjectives() string {
 	var rules []string
 	for _, subject := range []string{
-		"topic: emptied", "topic: sixteen", "topic: aborted", "consumergroup: stopped.group, topic: stopped", "topic: added", "consumergroup: left.group",
+		"topic: emptied", "topic: sixteen", "topic: aborted", "topic: looping", "consumergroup: stopped.group, topic: stopped", "topic: added", "consumergroup: left.group",
 	} {
 		rules = append(rules, fmt.Sprintf(`{record: "kafka_txn:freshness_objective_seconds", labels: {%s}, expr: vector(%g)}`, subject, consumerObjective.Seconds()))
 	}
@@ -98,6 +99,16 @@ func caughtUpBehindAnAbortedTail(i incident) {
 	for _, group := range []string{"aborted.live", "aborted.flink"} {
 		i.firing(notKnown, "consumergroup", group)
 	}
+	time.Sleep(15 * time.Second)
+	require.NotContains(i, i.fired(i, i.lane), "KafkaTxnGroupBehind")
+}
+
+// The producer begins again at once, so that scrapes hardly ever see an abort.
+func caughtUpBehindALoopOfAborts(i incident) {
+	i.Producer("looping-first", time.Minute).Transact(i.lane, 0, 5, true)
+	i.Commit("looping.flink", i.lane, 0, 5)
+	i.Run(kafkatest.Job{ID: "looping-writer", Topic: i.lane, Open: 3 * time.Second, AbortEvery: 1})
+	i.firing(notKnown)
 	time.Sleep(15 * time.Second)
 	require.NotContains(i, i.fired(i, i.lane), "KafkaTxnGroupBehind")
 }

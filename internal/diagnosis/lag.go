@@ -74,7 +74,7 @@ func (d *Diagnoser) measureLag(standing *GroupTopic, r *reader, m membership, of
 			lag.Readable += max(o.LSO-first, 0)
 			lag.Withheld += max(o.HW-max(o.LSO, first), 0)
 		}
-		w := d.waitAt(r, p, log, o)
+		w := d.waitAt(r, p, log, o, m.subscribed && !m.HasMembers)
 		waited.add(w)
 		// A position that keeps moving through new offsets cannot be below the start.
 		if first < o.LSO && (w.mostCut || w.most > d.tolerance()) {
@@ -121,8 +121,8 @@ func (d *Diagnoser) waitBeyondEnd(p *position, log *consumedLog, o snapshot.Offs
 	return w
 }
 
-// waitAt is the wait on a partition whose end the group has not reached.
-func (d *Diagnoser) waitAt(r *reader, p *position, log *consumedLog, o snapshot.Offsets) (w wait) {
+// waitAt is the wait on a partition whose end the group has not reached. If died, it had members and has none.
+func (d *Diagnoser) waitAt(r *reader, p *position, log *consumedLog, o snapshot.Offsets, died bool) (w wait) {
 	first, now := max(p.offset, log.start), d.instant()
 	if log.records.markersFrom <= first && first < log.records.markersTo {
 		first, p.markersTo = log.records.markersTo, max(p.markersTo, log.records.markersTo)
@@ -149,15 +149,22 @@ func (d *Diagnoser) waitAt(r *reader, p *position, log *consumedLog, o snapshot.
 	if r.topic.hiddenAt.IsZero() || log.grew {
 		allowance = min(allowance, 1)
 	}
-	if found && record < p.markersTo {
+	written := o.HW // by where something other than a marker lies
+	if due.Known {
+		written = min(record, recordBy(log.records.presumed, due.Value))
+	}
+	if written < p.markersTo {
 		p.markersTo = 0
-	} else if !found && r.topic.transactional && o.LSO == o.HW && behind <= allowance {
+	} else if written >= o.HW && r.topic.transactional && o.LSO == o.HW && behind <= allowance {
 		p.markersTo = o.HW
 	}
 
 	w.most, w.mostCut = log.age(max(first, p.markersTo), now)
 	if found {
 		w.least, w.leastCut = log.age(record, now)
+	}
+	if due.Known {
+		w.add(d.presumedWait(p, log, due.Value, died))
 	}
 	if d.Freshness && !r.left && due.Known && due.Value < o.LSO {
 		d.question(r, p, o, due.Value, w)

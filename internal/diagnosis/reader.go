@@ -47,6 +47,8 @@ type positionTrouble struct {
 	heldAt Maybe[int64]
 	// assignedAt is the high watermark when it was first seen assigned with no commit. Wherever it starts, it is due what follows.
 	assignedAt Maybe[int64]
+	// movedAt is when it last moved forward with transactions of unseen outcome still ahead.
+	movedAt Maybe[instant]
 	// beyondSince is when the commit was first seen above the end of the log.
 	beyondSince Maybe[instant]
 }

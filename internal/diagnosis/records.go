@@ -1,8 +1,10 @@
 package diagnosis
 
 import (
+	"math"
 	"slices"
 	"sort"
+	"time"
 
 	"kafka_txn_exporter/internal/snapshot"
 )
@@ -14,7 +16,7 @@ const plainSpans = 3
 // An offset can also be a marker or an aborted record, and nothing but a fetch tells them apart.
 type recordEvidence struct {
 	proven []recordRange
-	// presumed rests on producers that went on to their next transaction, which an abort can look like.
+	// presumed rests on producers that went on to their next transaction, which an abort can look like. See presumedWait.
 	presumed []recordRange
 	aborting bool // the last transaction that showed its outcome here aborted
 
@@ -33,7 +35,7 @@ func (d *Diagnoser) firstRecord(r *reader, log *consumedLog, o snapshot.Offsets,
 	e, by := &log.records, o.HW
 	switch {
 	case from >= o.HW:
-		return 0, false
+		return o.HW, false
 	case max(from, e.plainFrom) < e.plainTo, e.plain && !r.topic.transactional:
 		by = max(from, e.plainFrom)
 	case !r.topic.transactional && !r.topic.hiddenAt.IsZero() && (r.reachesEnd || len(log.spans)-log.spanOf(from) >= plainSpans):
@@ -41,12 +43,36 @@ func (d *Diagnoser) firstRecord(r *reader, log *consumedLog, o snapshot.Offsets,
 	case o.LSO < o.HW && (from <= o.LSO || from+1 < o.HW): // What is withheld waits too, however it will end.
 		by = max(from, o.LSO)
 	}
-	for _, ranges := range [][]recordRange{e.proven, e.presumed} {
-		if n := sort.Search(len(ranges), func(n int) bool { return ranges[n].first >= from }); n < len(ranges) {
-			by = min(by, ranges[n].last)
+	by = min(by, recordBy(e.proven, from))
+	return by, by < o.HW
+}
+
+// recordBy is the end of the first range at or after from.
+func recordBy(ranges []recordRange, from int64) int64 {
+	if n := sort.Search(len(ranges), func(n int) bool { return ranges[n].first >= from }); n < len(ranges) {
+		return ranges[n].last
+	}
+	return math.MaxInt64
+}
+
+// presumedWait is for transactions whose outcome no scrape saw. A reader that stands still before them may be caught up
+// behind aborts. So they count only if the group itself shows trouble: its members have died, or its last commit was far behind.
+func (d *Diagnoser) presumedWait(p *position, log *consumedLog, from int64, died bool) (w wait) {
+	w.least, w.leastCut = log.age(recordBy(log.records.presumed, from), d.instant())
+	if died || w.least == 0 {
+		return w
+	}
+	if p.moved {
+		p.troubled().movedAt = known(d.instant())
+	}
+	if p.trouble != nil && p.trouble.movedAt.Known {
+		// It is the wait at that commit, and stands for as long again, because the commit may have been the last one needed.
+		if still := time.Duration(d.instant() - p.trouble.movedAt.Value); w.least > 2*still {
+			w.least -= still
+			return w
 		}
 	}
-	return by, by < o.HW
+	return wait{}
 }
 
 func (e *recordEvidence) dropBelow(needed int64) {
@@ -119,17 +145,17 @@ func (d *Diagnoser) noteDecided(decided []*txnMemory, snap *snapshot.Snapshot) {
 				continue
 			}
 			e, wrote := &log.records, recordRange{log.lso, snap.Offsets[i].HW - 1}
-			if blockers[log] == txn.ID {
+			if blockers[log] == txn.ID && (txn.ending == endCommitted || !state.Commits()) { // A later transaction's commit says nothing of this one's start.
 				wrote.last = min(wrote.last, wrote.first)
 			}
 			switch {
-			case txn.ending == endCommitted:
+			case txn.ending == endCommitted, state.Commits() && !crashed && !aborted:
 				e.proven, e.aborting = log.withRange(e.proven, wrote, d.instant()), false
 			case crashed:
 			case aborted:
 				e.presumed, e.aborting = nil, true
-			case state.Commits() || !e.aborting:
-				e.presumed, e.aborting = log.withRange(e.presumed, wrote, d.instant()), false
+			case !e.aborting:
+				e.presumed = log.withRange(e.presumed, wrote, d.instant())
 			}
 		}
 	}

@@ -76,23 +76,65 @@ func TestATailThatWasSeenToEndNeedsNoProducers(t *testing.T) {
 	}
 }
 
-func TestAProducerThatGoesOnIsTakenToCommitUntilItIsSeenToAbort(t *testing.T) {
+// backToBack has every scrape find a new transaction open, so that none sees an outcome.
+func (w *world) backToBack(scrapes int, commit bool) (standing GroupTopic) {
+	for range scrapes {
+		w.open(1, 0, time.Minute)
+		standing = w.standingWith(inconclusive)
+		w.end(commit)
+	}
+	return standing
+}
+
+func TestAReaderBehindAProducerThatAbortsAndGoesOnIsNotLate(t *testing.T) {
+	for _, members := range []bool{false, true} {
+		inWorld(t, 1, func(t *testing.T, w *world) {
+			w.commit(members, 0)
+			w.backToBack(3, true)
+			read := w.Logs[0].End - 1
+			w.backToBack(6, false)
+			w.commit(members, read) // as a checkpoint does, 30 s later
+			for range 20 {
+				require.LessOrEqual(t, w.backToBack(1, false).Lag.Value.OldestUnread.Value, 10*interval, "about the wait at that commit")
+			}
+			requireNotKnown(t, w.backToBack(1, false))
+		})
+	}
+}
+
+func TestAStoppedReaderIsLateOnceItsProducerIsSeenToCommit(t *testing.T) {
 	inWorld(t, 1, func(t *testing.T, w *world) {
-		w.commit(false, 0)
-		var standing GroupTopic
-		for range 10 {
-			w.open(1, 0, time.Minute)
-			standing = w.standingWith(inconclusive)
-			w.end(false)
-		}
-		requireLate(t, standing)
+		w.commit(true, 0)
+		w.backToBack(3, true)
+		w.open(1, 0, time.Minute) // No scrape sees this one open.
+		w.end(true)
 		w.standingWith(inconclusive)
-		for range 10 {
-			w.open(1, 0, time.Minute)
-			standing = w.standingWith(inconclusive)
-			w.end(false)
+		requireLate(t, w.backToBack(10, true))
+	})
+}
+
+func TestASlowReaderStaysLateBetweenItsCommits(t *testing.T) {
+	inWorld(t, 1, func(t *testing.T, w *world) {
+		w.commit(true, 0)
+		w.backToBack(40, true)
+		for offset := range int64(5) {
+			w.commit(true, 2*offset+1)
+			for range 12 {
+				require.Greater(t, w.backToBack(1, true).Lag.Value.OldestUnread.Value, 3*time.Minute)
+			}
 		}
-		requireNotKnown(t, standing)
+	})
+}
+
+func TestADeadGroupIsLateBehindAProducerThatGoesOnUntilThatIsSeenToAbort(t *testing.T) {
+	inWorld(t, 1, func(t *testing.T, w *world) {
+		w.commit(true, 0)
+		w.groups[0].Assignment = snapshot.Assignment{scripttest.Topic: {0}}
+		w.standing()
+		w.commit(false, 0)
+		requireLate(t, w.backToBack(10, false))
+		w.standingWith(inconclusive)
+		requireNotKnown(t, w.backToBack(10, false))
 	})
 }
 
@@ -142,6 +184,19 @@ func TestWithHiddenProducers(t *testing.T) {
 			requireLate(t, w.settled(hidden))
 		})
 	})
+	t.Run("a refused topic is asked about once in ten minutes", func(t *testing.T) {
+		inWorld(t, 1, func(t *testing.T, w *world) {
+			w.commit(false, 0)
+			w.backToBack(1, false)
+			asked := 0
+			for range time.Hour / interval {
+				w.Logs[0].End += 5
+				w.standingWith(hidden)
+				asked += len(w.Focus().Tails)
+			}
+			require.Equal(t, 6, asked)
+		})
+	})
 	t.Run("a log that keeps growing with no transaction in sight is plain", func(t *testing.T) {
 		inWorld(t, 1, func(t *testing.T, w *world) {
 			w.commit(false, 0)
@@ -162,7 +217,9 @@ func TestASlowReaderOfShortTransactionsKeepsItsAgeInBoundedMemory(t *testing.T) 
 			ends = append(ends, w.Logs[0].End)
 			w.commit(true, ends[scrape/2])
 			lag, truth := w.standingWith(inconclusive).Lag.Value, time.Duration(scrape-scrape/2)*interval
-			require.InDelta(t, truth, lag.OldestUnread.Value, float64(truth/5+2*interval), "scrape %d: %+v", scrape, lag)
+			if truth > 4*interval { // Until then it can be a reader that has just caught up.
+				require.InDelta(t, truth, lag.OldestUnread.Value, float64(truth/5+2*interval), "scrape %d: %+v", scrape, lag)
+			}
 			require.Empty(t, w.Focus().Tails, "what the scrapes see is enough")
 			w.end(true)
 		}
