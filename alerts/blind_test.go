@@ -61,6 +61,16 @@ func TestAnExporterThatRestartsEveryMinuteIsBlind(t *testing.T) {
 	s.check()
 }
 
+func TestAClusterThatTheExporterDoesNotKnowIsBlind(t *testing.T) {
+	s := newScenario(t, 90)
+	s.exporter("a", "all")
+	s.exporter("a", "all", "cluster", "typo").down = []span{always}
+	typo := labels{"cluster", "typo"}
+	s.fires("ExporterBlind", typo, span{s.start() + 120, forever})
+	s.says(90, "ExporterBlind", typo, blindText("typo", "a: down or not scraped."))
+	s.check()
+}
+
 func TestThereNeverWasAnExporter(t *testing.T) {
 	s := newScenario(t, 90)
 	nowhere := labels{"job", "", "cluster", ""}

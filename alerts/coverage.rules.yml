@@ -110,6 +110,8 @@ groups:
                 # A scope has lost its targets, and a new target has never answered,
                 (up == 0 unless on (job, cluster, instance) kafka_txn:target)
                   and on (job, cluster) (kafka_txn:scope unless on (job, cluster, scope) kafka_txn:target)
+                # or a known exporter has never answered for a cluster, whose name is not in its clusters file,
+              or (up == 0 and on (job, instance) kafka_txn:target) unless on (job, cluster) kafka_txn:target
                 # or a cluster has no target left, or there never was one.
               or on (job, cluster) (kafka_txn:scope unless on (job, cluster) kafka_txn:target)
               or (absent(kafka_txn:target) unless on () kafka_txn:scope),
