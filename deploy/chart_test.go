@@ -3,6 +3,7 @@
 package deploy_test
 
 import (
+	"fmt"
 	"maps"
 	"os/exec"
 	"path/filepath"
@@ -147,6 +148,10 @@ func TestSecondReleaseDoesNotRepeatTheRules(t *testing.T) {
 }
 
 func TestChartRefuses(t *testing.T) {
+	objective := func(n int, fields ...string) string {
+		entry := fmt.Sprintf("rules.topicFreshnessObjectives[%d].", n)
+		return entry + strings.Join(fields, ","+entry)
+	}
 	for values, message := range map[string]string{
 		"image=":                   "set image",
 		"cluster=":                 "set cluster",
@@ -169,6 +174,11 @@ func TestChartRefuses(t *testing.T) {
 		"rules.applicationThresholds.a.large_gap_offsets=1":    "large_gap_offsets is not one of",
 		"rules.alertLabels.topic=a":                            "invalid propertyName 'topic'",
 		"rules.links.grafana=grafana.example.com":              "does not match pattern",
+
+		objective(0, "topic=a"):                                                           "missing property 'seconds'",
+		objective(0, "topic=a.*", "seconds=1"):                                            "does not match pattern",
+		objective(0, "topic=a", "seconds=1") + ",rules.enabled=false":                     "no effect here",
+		objective(0, "topic=a", "seconds=1") + "," + objective(1, "topic=a", "seconds=2"): "is there twice",
 	} {
 		t.Run(values, func(t *testing.T) {
 			t.Parallel()

@@ -28,6 +28,9 @@ tests:
           - {labels: '{name="large_gap_offsets",topic="orders"}', value: 2000000}
           - {labels: '{name="large_gap_offsets",topic="nightly-load"}', value: 2000000}
       - expr: kafka_txn:freshness_objective_seconds * scalar(kafka_txn:freshness_warning_share)
-        exp_samples: [{labels: '{consumergroup="billing"}', value: 150}]
+        exp_samples:
+          - {labels: '{consumergroup="billing"}', value: 150}
+          - {labels: '{topic="orders"}', value: 300}
+          - {labels: '{consumergroup="billing",topic="refunds"}', value: 1296000}
       - expr: sum by (consumergroup) (kafka_txn:uncommitted_reader_allowed)
         exp_samples: [{labels: '{consumergroup="audit \"{{ mirror }}\""}', value: 1}]

@@ -3,6 +3,7 @@ rules:
   topicThresholds:
     nightly-load: {stalled_seconds: 600}
   freshnessObjectives: {billing: 300}
+  topicFreshnessObjectives: [{topic: orders, seconds: 600}, {topic: refunds, group: billing, seconds: 2592000}]
   uncommittedReaders: ['audit "{{ mirror }}"']
   applicationThresholds:
     click-sessions: {stalled_seconds: 300}

@@ -59,6 +59,8 @@ rules:
   applicationThresholds: {}
   # Seconds, by consumer group. Example: {billing: 300}
   freshnessObjectives: {}
+  # For every group on a topic, or for one. Example: [{topic: orders, seconds: 600}, {topic: refunds, group: billing, seconds: 3600}]
+  topicFreshnessObjectives: []
   # Groups that may read uncommitted records.
   uncommittedReaders: []
   # Added to every alert. Example: {team: streaming}

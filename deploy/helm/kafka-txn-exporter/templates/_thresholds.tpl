@@ -36,6 +36,13 @@
 {{- range $name, $value := $values.freshnessObjectives }}
   {{- $added = append $added (dict "record" "kafka_txn:freshness_objective_seconds" "labels" (dict "consumergroup" $name) "expr" (printf "vector(%v)" $value)) }}
 {{- end }}
+{{- $named := dict }}
+{{- range $values.topicFreshnessObjectives }}
+  {{- $labels := dict "topic" .topic }}{{ with .group }}{{ $_ := set $labels "consumergroup" . }}{{ end }}
+  {{- if hasKey $named (toJson $labels) }}{{ fail (printf "rules.topicFreshnessObjectives: %s is there twice" (toJson $labels)) }}{{ end }}
+  {{- $_ := set $named (toJson $labels) true }}
+  {{- $added = append $added (dict "record" "kafka_txn:freshness_objective_seconds" "labels" $labels "expr" (printf "vector(%v)" .seconds)) }}
+{{- end }}
 {{- range $values.uncommittedReaders | default list | uniq }}
   {{- $added = append $added (dict "record" "kafka_txn:uncommitted_reader_allowed" "labels" (dict "consumergroup" .) "expr" "vector(1)") }}
 {{- end }}

@@ -31,6 +31,6 @@ metadata:
   labels: {{- include "txn.labelsWith" (list . $rules.labels) | nindent 4 }}
 spec:
   groups: {{- toYaml $groups | nindent 4 }}
-{{- else if or $rules.thresholds $rules.topicThresholds $rules.applicationThresholds $rules.freshnessObjectives $rules.uncommittedReaders $rules.alertLabels $rules.links }}
+{{- else if or $rules.thresholds $rules.topicThresholds $rules.applicationThresholds $rules.freshnessObjectives $rules.topicFreshnessObjectives $rules.uncommittedReaders $rules.alertLabels $rules.links }}
 {{- fail "thresholds, alert labels and links have no effect here: set them in the release with rules.enabled=true" }}
 {{- end }}
