@@ -53,7 +53,7 @@ func addClusterFlags(app *kingpin.Application) *clusterFlags {
 	collect("settings", "Read settings: those that endanger transactions, and the longest timeout.", &read.Settings)
 	app.Flag("application.pattern", "Regex whose first group is the application of a transactional id. Repeatable; the first match wins. Default: the id without its generated tail.").
 		PlaceHolder("REGEX").StringsVar(&f.patterns)
-	app.Flag("freshness.marker-allowance", "Static lag per partition of a transactional topic that counts as caught up.").
+	app.Flag("freshness.marker-allowance", "Static lag per partition of a transactional topic that counts as caught up, where its producers cannot be read.").
 		Default("10").Int64Var(&diagnose.MarkerAllowance)
 	app.Flag("audit.interval", "How often to check access and read settings.").Default("1m").DurationVar(&read.AuditInterval)
 	app.Flag("scrape.timeout", "Longest time for a collection. Prometheus' own timeout shortens it.").Default("10s").DurationVar(&f.opts.Timeout)
