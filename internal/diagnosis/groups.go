@@ -9,6 +9,9 @@ import (
 	"kafka_txn_exporter/internal/snapshot"
 )
 
+// longestRollout is how long the members of a group may subscribe to different topics because it is being deployed.
+const longestRollout = 15 * time.Minute
+
 // consumers is what is remembered for the groups, besides each group and each topic.
 type consumers struct {
 	ranked    int                   // how many groups there were when they were last sorted
@@ -35,6 +38,8 @@ type groupMemory struct {
 	// assignment is the last that was read. It outlasts the members, so that a group that has died still has its partitions.
 	assignment snapshot.Assignment
 	assignedAt time.Time // when it was last read or asked for
+	// mixedSince is known while its members subscribe to different topics.
+	mixedSince Maybe[instant]
 }
 
 func (d *Diagnoser) reportGroups(snap *snapshot.Snapshot) {
@@ -117,8 +122,13 @@ func (d *Diagnoser) keepUnreadGroups(snap *snapshot.Snapshot) {
 }
 
 func (d *Diagnoser) followGroup(snap *snapshot.Snapshot, group *snapshot.Group, memory *groupMemory) Group {
+	separate := false // Until now its members have each had topics of their own.
 	if group.Assignment != nil {
+		separate = memory.mixedSince.Known && time.Duration(d.instant()-memory.mixedSince.Value) > longestRollout
 		memory.assignment, memory.assignedAt = group.Assignment, d.now
+		if group.Mixed != memory.mixedSince.Known {
+			memory.mixedSince = Maybe[instant]{d.instant(), group.Mixed}
+		}
 	}
 	topics := withAssigned(group, memory.assignment)
 	former := memory.readers
@@ -137,8 +147,11 @@ func (d *Diagnoser) followGroup(snap *snapshot.Snapshot, group *snapshot.Group, 
 		offsets := snapshot.Slice(snap.Offsets, r.place)
 		assigned, subscribed := memory.assignment[r.topicName]
 		moved := d.advance(r, topics[n].Commits, offsets, subscribed)
-		if r.left = r.left && !moved; group.Assignment != nil {
-			r.left = !subscribed
+		switch {
+		case group.Assignment != nil && !subscribed && !r.left && !r.orphaned:
+			r.left, r.orphaned = !separate, separate
+		case group.Assignment != nil && subscribed, group.Assignment == nil && moved:
+			r.left, r.orphaned = false, false
 		}
 		standing := GroupTopic{Topic: r.topicName, Consumed: Maybe[int64]{r.consumed, d.Throughput}, Left: r.left}
 		standing.ReadsUncommitted = d.DirtyReaders && d.readsUncommitted(r, group, moved)

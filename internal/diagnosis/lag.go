@@ -82,6 +82,9 @@ func (d *Diagnoser) measureLag(standing *GroupTopic, r *reader, m membership, of
 		}
 	}
 
+	if r.orphaned {
+		waited.least, waited.leastCut = 0, false
+	}
 	if d.Freshness && !r.left {
 		d.age(&lag, waited, r)
 	}

@@ -21,6 +21,8 @@ type reader struct {
 	wholeTopic bool       // it has a position on every partition, with a commit or not
 	readAt     instant
 	left       bool
+	// orphaned: the members that alone read it have gone. They may have died, or have been removed on purpose.
+	orphaned bool
 	// reachesEnd: it has committed at the very end of a log, so markers do not leave it behind.
 	reachesEnd bool
 

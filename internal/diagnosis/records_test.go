@@ -300,3 +300,25 @@ func TestAWaitHasTheAssignmentReadOnce(t *testing.T) {
 		require.Equal(t, 1, asked)
 	})
 }
+
+// Members that run different listeners share a group for good. Those of a rolling deploy differ for minutes.
+func TestATopicWhoseOwnMembersHaveGoneIsNotTakenToBeLeft(t *testing.T) {
+	for mixedFor, left := range map[time.Duration]bool{5 * time.Minute: true, time.Hour: false} {
+		inWorld(t, 1, func(t *testing.T, w *world) {
+			w.commit(true, 0)
+			w.groups[0].Assignment, w.groups[0].Mixed = snapshot.Assignment{scripttest.Topic: {0}, "other": {0}}, true
+			for range mixedFor / interval {
+				w.standing()
+			}
+			w.groups[0].Assignment, w.groups[0].Mixed = snapshot.Assignment{"other": {0}}, false
+			w.Logs[0].End = 5
+			standing := w.settled(plain)
+			if require.Equal(t, left, standing.Left); !left {
+				requireNotKnown(t, standing)
+			}
+
+			w.groups[0].Assignment[scripttest.Topic] = []int32{0}
+			requireLate(t, w.settled(plain))
+		})
+	}
+}

@@ -27,7 +27,7 @@ const (
 )
 
 // describer passes on the assignment of each group that has one. It leaves out a group whose answer is an error.
-type describer func(ctx context.Context, b *broker, groups []string, found func(string, snapshot.Assignment)) error
+type describer func(ctx context.Context, b *broker, groups []string, found func(string, description)) error
 
 var describers = map[string]describer{
 	classicGroup: describeClassic, consumerGroup: describeConsumers, streamsGroup: describeStreams, shareGroup: describeShares,
@@ -55,12 +55,12 @@ func (r *groupReader) readAssignments(ctx context.Context, snap *snapshot.Snapsh
 		return group.Read && group.HasMembers && !state.described && state.describable()
 	})
 	return due.each(func(b *broker, groups map[string]*snapshot.Group) error {
-		found := func(name string, assignment snapshot.Assignment) {
-			if group := groups[name]; group != nil && len(assignment) > 0 {
-				for _, partitions := range assignment {
+		found := func(name string, d description) {
+			if group := groups[name]; group != nil && len(d.assignment) > 0 {
+				for _, partitions := range d.assignment {
 					slices.Sort(partitions)
 				}
-				group.Assignment = assignment
+				group.Assignment, group.Mixed = d.assignment, d.mixed
 			}
 		}
 		byKind := map[string][]string{}
@@ -81,13 +81,7 @@ func (r *groupReader) readAssignments(ctx context.Context, snap *snapshot.Snapsh
 	})
 }
 
-func assign(assignment snapshot.Assignment, partitions []int32, topics ...string) {
-	for _, topic := range topics {
-		assignment[topic] = append(assignment[topic], partitions...)
-	}
-}
-
-func describeClassic(ctx context.Context, b *broker, groups []string, found func(string, snapshot.Assignment)) error {
+func describeClassic(ctx context.Context, b *broker, groups []string, found func(string, description)) error {
 	resp, err := ask[*kmsg.DescribeGroupsResponse](ctx, b, &kmsg.DescribeGroupsRequest{Groups: groups})
 	if err != nil {
 		return err
@@ -100,44 +94,44 @@ func describeClassic(ctx context.Context, b *broker, groups []string, found func
 	return nil
 }
 
-// classicAssignment is nil if a member's bytes, which the broker passes on unread, are not the consumer protocol.
-func classicAssignment(members []kmsg.DescribeGroupsResponseGroupMember) snapshot.Assignment {
-	assignment := snapshot.Assignment{}
+// classicAssignment is empty if a member's bytes, which the broker passes on unread, are not the consumer protocol.
+func classicAssignment(members []kmsg.DescribeGroupsResponseGroupMember) description {
+	var d description
 	for _, member := range members {
 		var subscribed kmsg.ConsumerMemberMetadata
 		var given kmsg.ConsumerMemberAssignment
 		if subscribed.ReadFrom(member.ProtocolMetadata) != nil || len(member.MemberAssignment) > 0 && given.ReadFrom(member.MemberAssignment) != nil {
-			return nil
+			return description{}
 		}
-		assign(assignment, nil, subscribed.Topics...)
+		d.subscribe(subscribed.Topics)
 		for _, topic := range given.Topics {
-			assign(assignment, topic.Partitions, topic.Topic)
+			d.assign(topic.Partitions, topic.Topic)
 		}
 	}
-	return assignment
+	return d
 }
 
-func describeConsumers(ctx context.Context, b *broker, groups []string, found func(string, snapshot.Assignment)) error {
+func describeConsumers(ctx context.Context, b *broker, groups []string, found func(string, description)) error {
 	resp, err := ask[*kmsg.ConsumerGroupDescribeResponse](ctx, b, &kmsg.ConsumerGroupDescribeRequest{Groups: groups})
 	if err != nil {
 		return err
 	}
 	for _, group := range resp.Groups {
-		assignment := snapshot.Assignment{}
+		var d description
 		for _, member := range group.Members {
-			assign(assignment, nil, member.SubscribedTopics...)
+			d.subscribe(member.SubscribedTopics)
 			for _, topic := range member.TargetAssignment.TopicPartitions { // It is whole while partitions change hands.
-				assign(assignment, topic.Partitions, topic.Topic)
+				d.assign(topic.Partitions, topic.Topic)
 			}
 		}
 		if group.ErrorCode == 0 && group.AssignmentEpoch == group.Epoch {
-			found(group.Group, assignment)
+			found(group.Group, d)
 		}
 	}
 	return nil
 }
 
-func describeStreams(ctx context.Context, b *broker, groups []string, found func(string, snapshot.Assignment)) error {
+func describeStreams(ctx context.Context, b *broker, groups []string, found func(string, description)) error {
 	resp, err := ask[*kmsg.StreamsGroupDescribeResponse](ctx, b, &kmsg.StreamsGroupDescribeRequest{Groups: groups})
 	if err != nil {
 		return err
@@ -146,40 +140,40 @@ func describeStreams(ctx context.Context, b *broker, groups []string, found func
 		if group.ErrorCode != 0 || group.Topology == nil {
 			continue
 		}
-		assignment, sources := snapshot.Assignment{}, map[string][]string{}
+		d, sources := description{}, map[string][]string{}
 		for _, part := range group.Topology.Subtopologies {
 			topics := part.SourceTopics
 			for _, repartition := range part.RepartitionSourceTopics {
 				topics = append(topics, repartition.Topic)
 			}
 			sources[part.SubtopologyID] = topics
-			assign(assignment, nil, topics...)
+			d.assign(nil, topics...)
 		}
 		for _, member := range group.Members {
 			for _, tasks := range member.TargetAssignment.ActiveTasks {
-				assign(assignment, tasks.Partitions, sources[tasks.SubtopologyID]...)
+				d.assign(tasks.Partitions, sources[tasks.SubtopologyID]...)
 			}
 		}
-		found(group.Group, assignment)
+		found(group.Group, d)
 	}
 	return nil
 }
 
-func describeShares(ctx context.Context, b *broker, groups []string, found func(string, snapshot.Assignment)) error {
+func describeShares(ctx context.Context, b *broker, groups []string, found func(string, description)) error {
 	resp, err := ask[*kmsg.ShareGroupDescribeResponse](ctx, b, &kmsg.ShareGroupDescribeRequest{GroupIDs: groups})
 	if err != nil {
 		return err
 	}
 	for _, group := range resp.Groups {
-		assignment := snapshot.Assignment{}
+		var d description
 		for _, member := range group.Members {
-			assign(assignment, nil, member.SubscribedTopicNames...)
+			d.subscribe(member.SubscribedTopicNames)
 			for _, topic := range member.Assignment.TopicPartitions {
-				assign(assignment, topic.Partitions, topic.Topic)
+				d.assign(topic.Partitions, topic.Topic)
 			}
 		}
 		if group.ErrorCode == 0 {
-			found(group.GroupID, assignment)
+			found(group.GroupID, d)
 		}
 	}
 	return nil

@@ -85,6 +85,7 @@ type Group struct {
 	Share       bool
 	Isolation   Isolation
 	Assignment  Assignment // nil unless this collection read it
+	Mixed       bool       // read with the assignment: its members do not all subscribe alike
 	Coordinator int32
 	Read        bool         // false if its offsets could not be fetched
 	Topics      []GroupTopic // by ascending name
