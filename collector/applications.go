@@ -41,26 +41,26 @@ func (Applications) Describe(ch chan<- *prometheus.Desc) { applicationMetrics.de
 func (c Applications) Collect(ch chan<- prometheus.Metric) {
 	emit := sendTo(ch)
 	for _, held := range c.report.HeldPartitions {
-		emit(heldPartitions, float64(held.Count), held.Application, held.Topic)
+		emit.value(heldPartitions, float64(held.Count), held.Application, held.Topic)
 	}
 	for _, timeout := range c.report.Timeouts {
-		emit(recentTimeout, float64(timeout.At.Unix()), timeout.Application, timeout.Topic, string(timeout.Client))
+		emit.value(recentTimeout, float64(timeout.At.Unix()), timeout.Application, timeout.Topic, string(timeout.Client))
 	}
 	for _, app := range c.report.Applications {
 		if app.Usual.Exists() {
 			emit.duration(applicationUsual, app.Usual.Duration, app.Name)
 			emit.duration(applicationUsualPause, app.Usual.Pause, app.Name)
-			emit(applicationUsualSamples, float64(app.Usual.Transactions), app.Name)
+			emit.value(applicationUsualSamples, float64(app.Usual.Transactions), app.Name)
 		}
 		if app.Active {
-			emit(applicationOpen, float64(app.Open), app.Name)
+			emit.value(applicationOpen, float64(app.Open), app.Name)
 			emit.duration(applicationOldest, app.Oldest, app.Name)
-			emit(applicationRatio, ratio(app.TimeoutRatio), app.Name)
+			emit.value(applicationRatio, ratio(app.TimeoutRatio), app.Name)
 			emit.presentIf(app.Client != "", applicationClient, app.Name, string(app.Client))
 			emit.durationIfKnown(sinceOwnEnd, app.SinceOwnEnd, app.Name)
-			emit(failureStreak, float64(app.FailureStreak), app.Name)
-			emit(restarts, float64(app.Restarts), app.Name)
-			emit(timeouts, float64(app.Timeouts), app.Name)
+			emit.value(failureStreak, float64(app.FailureStreak), app.Name)
+			emit.value(restarts, float64(app.Restarts), app.Name)
+			emit.value(timeouts, float64(app.Timeouts), app.Name)
 		}
 	}
 }

@@ -40,12 +40,12 @@ func (Coverage) Describe(ch chan<- *prometheus.Desc) { coverageMetrics.describe(
 func (c Coverage) Collect(ch chan<- prometheus.Metric) {
 	emit := sendTo(ch)
 	coverage := &c.report.Coverage
-	emit(up, flag(coverage.Up))
-	emit(scopeInfo, 1, coverage.Scope)
+	emit.value(up, flag(coverage.Up))
+	emit.value(scopeInfo, 1, coverage.Scope)
 	emit.duration(scrapeInterval, c.report.Interval)
 	for _, broker := range coverage.Brokers {
-		emit(brokerUp, flag(broker.Up), number(broker.ID))
-		emit(brokerInfo, 1, number(broker.ID), broker.Addr)
+		emit.value(brokerUp, flag(broker.Up), number(broker.ID))
+		emit.value(brokerInfo, 1, number(broker.ID), broker.Addr)
 	}
 
 	for collector, took := range coverage.Durations {
@@ -54,29 +54,29 @@ func (c Coverage) Collect(ch chan<- prometheus.Metric) {
 				return p.Collector == collector && slices.Contains(reasons, p.Reason)
 			})
 		}
-		emit(collectorSuccess, flag(coverage.Up && !has(snapshot.Failed, snapshot.Denied, snapshot.Unsupported)), string(collector))
-		emit(collectorDuration, took.Seconds(), string(collector))
+		emit.value(collectorSuccess, flag(coverage.Up && !has(snapshot.Failed, snapshot.Denied, snapshot.Unsupported)), string(collector))
+		emit.value(collectorDuration, took.Seconds(), string(collector))
 		for _, lasting := range []snapshot.Reason{snapshot.Denied, snapshot.Unsupported} {
 			emit.presentIf(has(lasting), collectorUnavailable, string(collector), string(lasting))
 		}
 	}
 	for _, status := range coverage.Grounds {
-		emit(hangProofAvailable, flag(status.Open), string(status.Ground))
+		emit.value(hangProofAvailable, flag(status.Open), string(status.Ground))
 	}
 
-	emit(watchedPartitions, float64(coverage.Partitions))
+	emit.value(watchedPartitions, float64(coverage.Partitions))
 	if coverage.Reached {
-		emit(unreadablePartitions, float64(coverage.Unreadable))
+		emit.value(unreadablePartitions, float64(coverage.Unreadable))
 		emit.duration(watching, c.report.Watching)
-		emit(startInfo, 1, number(c.report.Started.Unix()))
+		emit.value(startInfo, 1, number(c.report.Started.Unix()))
 	}
 	for _, p := range coverage.UnreadableNamed {
-		emit(partitionUnreadable, 1, p.Topic, number(p.Number))
+		emit.value(partitionUnreadable, 1, p.Topic, number(p.Number))
 	}
 	for _, p := range c.report.Undecided.Partitions {
-		emit(partitionUndecided, 1, p.Topic, number(p.Number))
+		emit.value(partitionUndecided, 1, p.Topic, number(p.Number))
 	}
 	for _, statePartition := range c.report.Undecided.Coordinators {
-		emit(coordinatorUndecided, 1, numberIfKnown(statePartition))
+		emit.value(coordinatorUndecided, 1, numberIfKnown(statePartition))
 	}
 }

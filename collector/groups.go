@@ -39,22 +39,22 @@ func (c Groups) Collect(ch chan<- prometheus.Metric) {
 	for _, group := range c.report.Groups {
 		for _, topic := range group.Topics {
 			if lag := topic.Lag.Value; topic.Lag.Known {
-				emit(readableLag, float64(lag.Readable), group.Name, topic.Topic)
-				emit(withheld, float64(lag.Withheld), group.Name, topic.Topic)
+				emit.value(readableLag, float64(lag.Readable), group.Name, topic.Topic)
+				emit.value(withheld, float64(lag.Withheld), group.Name, topic.Topic)
 				emit.durationIfKnown(oldestUnread, lag.OldestUnread, group.Name, topic.Topic)
 				emit.presentIf(lag.AtLeast, oldestIsBound, group.Name, topic.Topic)
 				emit.durationIfKnown(unsettled, lag.Unsettled, group.Name, topic.Topic)
 			}
 			if topic.WithoutCommit > 0 {
-				emit(withoutCommit, float64(topic.WithoutCommit), group.Name, topic.Topic)
+				emit.value(withoutCommit, float64(topic.WithoutCommit), group.Name, topic.Topic)
 			}
 			if topic.Expired > 0 {
-				emit(expired, float64(topic.Expired), group.Name, topic.Topic)
+				emit.value(expired, float64(topic.Expired), group.Name, topic.Topic)
 				emit.presentIf(topic.Losing, losingData, group.Name, topic.Topic, strconv.FormatBool(topic.LosingBehindHold))
 			}
 			emit.presentIf(topic.Left, leftTopic, group.Name, topic.Topic)
 			if topic.Consumed.Known {
-				emit(consumed, float64(topic.Consumed.Value), group.Name, topic.Topic)
+				emit.value(consumed, float64(topic.Consumed.Value), group.Name, topic.Topic)
 			}
 			emit.presentIf(topic.ReadsUncommitted, readsUncommitted, group.Name, topic.Topic)
 		}

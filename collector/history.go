@@ -24,7 +24,7 @@ func (c History) Collect(ch chan<- prometheus.Metric) {
 	emit := sendTo(ch)
 	for _, late := range c.report.LateHolds {
 		for _, outcome := range diagnosis.Outcomes {
-			emit(lateHoldsEnded, float64(late.Outcomes[outcome]), late.Topic, string(outcome))
+			emit.value(lateHoldsEnded, float64(late.Outcomes[outcome]), late.Topic, string(outcome))
 		}
 		buckets := make(map[float64]uint64, len(diagnosis.LateBuckets))
 		for i, bound := range diagnosis.LateBuckets {

@@ -25,29 +25,29 @@ func (Limit) Describe(ch chan<- *prometheus.Desc) { limitMetrics.describe(ch) }
 func (c Limit) Collect(ch chan<- prometheus.Metric) {
 	emit := sendTo(ch)
 	dropped := c.report.Coverage.Unreadable - len(c.report.Coverage.UnreadableNamed)
-	count := func(metric, float64, ...string) { dropped++ }
+	leftOut := &emitter{}
 	// After a restart, the rules need a usual duration for partitions that Prometheus never saw.
 	longestUsual := map[string]time.Duration{}
 	for _, hold := range c.report.Holds {
 		dropped += max(len(hold.WaitingGroups)-maxWaitingGroups, 0)
 		if hold.Detail == diagnosis.OverLimit {
-			traceHold(count, hold)
+			traceHold(leftOut, hold)
 		}
 		if hold.Detail != diagnosis.Detailed {
-			if detailHold(count, hold); hold.Usual.Exists() {
+			if detailHold(leftOut, hold); hold.Usual.Exists() {
 				longestUsual[hold.Topic] = max(longestUsual[hold.Topic], hold.Usual.Duration)
 			}
 		}
 	}
 	for _, txn := range c.report.Transactions {
 		if txn.Detail == diagnosis.OverLimit {
-			traceTransaction(count, txn)
+			traceTransaction(leftOut, txn)
 		}
 		if txn.Detail == diagnosis.OverLimit || txn.Detail == diagnosis.Traced {
-			detailTransaction(count, txn)
+			detailTransaction(leftOut, txn)
 		}
 	}
-	emit(droppedSeries, float64(dropped))
+	emit.value(droppedSeries, float64(dropped+leftOut.count))
 	for topic, usual := range longestUsual {
 		emit.duration(topicUsual, usual, topic)
 	}

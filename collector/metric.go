@@ -61,24 +61,21 @@ func (c *catalog) describe(ch chan<- *prometheus.Desc) {
 	}
 }
 
-// emitter takes one series.
-type emitter func(m metric, value float64, labels ...string)
-
 // duration is rounded to milliseconds: more digits would be noise that compresses badly.
-func (emit emitter) duration(m metric, d time.Duration, labels ...string) {
-	emit(m, float64(d.Milliseconds())/1000, labels...)
+func (emit *emitter) duration(m metric, d time.Duration, labels ...string) {
+	emit.value(m, float64(d.Milliseconds())/1000, labels...)
 }
 
-func (emit emitter) durationIfKnown(m metric, d diagnosis.Maybe[time.Duration], labels ...string) {
+func (emit *emitter) durationIfKnown(m metric, d diagnosis.Maybe[time.Duration], labels ...string) {
 	if d.Known {
 		emit.duration(m, d.Value, labels...)
 	}
 }
 
 // presentIf emits a series whose presence is the fact.
-func (emit emitter) presentIf(fact bool, m metric, labels ...string) {
+func (emit *emitter) presentIf(fact bool, m metric, labels ...string) {
 	if fact {
-		emit(m, 1, labels...)
+		emit.value(m, 1, labels...)
 	}
 }
 

@@ -63,24 +63,24 @@ func (c Partitions) Collect(ch chan<- prometheus.Metric) {
 }
 
 // traceHold emits what tells the rules that the hold goes on.
-func traceHold(emit emitter, hold *diagnosis.Hold) {
+func traceHold(emit *emitter, hold *diagnosis.Hold) {
 	if hold.Offsets.Readable {
-		emit(lastStableOffset, float64(hold.Offsets.LSO), hold.Topic, number(hold.Number))
+		emit.value(lastStableOffset, float64(hold.Offsets.LSO), hold.Topic, number(hold.Number))
 	}
 }
 
-func detailHold(emit emitter, hold *diagnosis.Hold) {
+func detailHold(emit *emitter, hold *diagnosis.Hold) {
 	topic, partition := hold.Topic, number(hold.Number)
 	if o := hold.Offsets; o.Readable {
-		emit(highWatermark, float64(o.HW), topic, partition)
-		emit(logEndOffset, float64(o.LEO), topic, partition)
-		emit(gapOffsets, float64(o.LEO-o.LSO), topic, partition)
+		emit.value(highWatermark, float64(o.HW), topic, partition)
+		emit.value(logEndOffset, float64(o.LEO), topic, partition)
+		emit.value(gapOffsets, float64(o.LEO-o.LSO), topic, partition)
 	}
 	emit.duration(gapDuration, hold.Duration, topic, partition)
 	if hold.Usual.Exists() {
 		emit.duration(usualGapDuration, hold.Usual.Duration, topic, partition)
 		emit.duration(usualPause, hold.Usual.Pause, topic, partition)
-		emit(usualTransactions, float64(hold.Usual.Transactions), topic, partition)
+		emit.value(usualTransactions, float64(hold.Usual.Transactions), topic, partition)
 	}
 	emit.durationIfKnown(replicationStall, hold.Stalled, topic, partition)
 
@@ -91,10 +91,10 @@ func detailHold(emit emitter, hold *diagnosis.Hold) {
 		}
 		emit.duration(verifiedGap, hold.Verified, topic, partition)
 		emit.durationIfKnown(blockerTimeout, hold.Blocker.Timeout, topic, partition)
-		emit(blockerInfo, 1, topic, partition, string(hold.Cause), hold.Blocker.Application, hold.Blocker.TransactionalID, producerID, startOffset)
+		emit.value(blockerInfo, 1, topic, partition, string(hold.Cause), hold.Blocker.Application, hold.Blocker.TransactionalID, producerID, startOffset)
 		emit.duration(blockerHeld, hold.Verified, topic, partition, hold.Blocker.Application)
 		if hold.Deadline.Known {
-			emit(blockerDeadline, float64(hold.Deadline.Value.Unix()), topic, partition)
+			emit.value(blockerDeadline, float64(hold.Deadline.Value.Unix()), topic, partition)
 		}
 		emit.durationIfKnown(blockerPause, hold.Pause, topic, partition, hold.Blocker.Application)
 		emit.presentIf(hold.ApplicationSilent, applicationSilent, topic, partition, hold.Blocker.Application)
@@ -102,18 +102,18 @@ func detailHold(emit emitter, hold *diagnosis.Hold) {
 		emit.presentIf(hold.Blocker.Client != "", blockerClient, topic, partition, string(hold.Blocker.Client))
 		emit.presentIf(hold.ProbablyHanging, probablyHanging, topic, partition)
 		if hold.Expired > 0 {
-			emit(expiredOffsets, float64(hold.Expired), topic, partition)
+			emit.value(expiredOffsets, float64(hold.Expired), topic, partition)
 		}
 	}
 	for _, group := range hold.WaitingGroups[:min(len(hold.WaitingGroups), maxWaitingGroups)] {
-		emit(waitingGroup, 1, topic, partition, group)
+		emit.value(waitingGroup, 1, topic, partition, group)
 	}
 
 	for _, follower := range hold.Followers {
 		if follower.Read {
-			emit(replicaLag, float64(max(hold.Offsets.LEO-follower.LEO, 0)), topic, partition, number(follower.Broker))
+			emit.value(replicaLag, float64(max(hold.Offsets.LEO-follower.LEO, 0)), topic, partition, number(follower.Broker))
 		} else {
-			emit(replicaUnreadable, 1, topic, partition, number(follower.Broker))
+			emit.value(replicaUnreadable, 1, topic, partition, number(follower.Broker))
 		}
 	}
 }

@@ -26,12 +26,12 @@ func (Topics) Describe(ch chan<- *prometheus.Desc) { topicMetrics.describe(ch) }
 func (c Topics) Collect(ch chan<- prometheus.Metric) {
 	emit := sendTo(ch)
 	for _, topic := range c.report.Topics {
-		emit(produced, float64(topic.Produced), topic.Name)
+		emit.value(produced, float64(topic.Produced), topic.Name)
 		if topic.Skew.Known {
-			emit(skew, math.Round(topic.Skew.Value*100)/100, topic.Name)
+			emit.value(skew, math.Round(topic.Skew.Value*100)/100, topic.Name)
 		}
 	}
 	for _, unsafe := range c.report.Unsafe {
-		emit(unsafeSetting, 1, unsafe.Setting, unsafe.Topic, unsafe.Application)
+		emit.value(unsafeSetting, 1, unsafe.Setting, unsafe.Topic, unsafe.Application)
 	}
 }

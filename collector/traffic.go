@@ -24,8 +24,8 @@ func (Traffic) Describe(ch chan<- *prometheus.Desc) { trafficMetrics.describe(ch
 func (c Traffic) Collect(ch chan<- prometheus.Metric) {
 	emit := sendTo(ch)
 	for _, traffic := range c.report.Coverage.Traffic {
-		emit(requests, float64(traffic.Requests), traffic.API)
-		emit(sentBytes, float64(traffic.SentBytes), traffic.API)
-		emit(receivedBytes, float64(traffic.ReceivedBytes), traffic.API)
+		emit.value(requests, float64(traffic.Requests), traffic.API)
+		emit.value(sentBytes, float64(traffic.SentBytes), traffic.API)
+		emit.value(receivedBytes, float64(traffic.ReceivedBytes), traffic.API)
 	}
 }

@@ -60,23 +60,23 @@ func (c Transactions) Collect(ch chan<- prometheus.Metric) {
 	if c.report.Coverage.Listed {
 		emit.duration(oldestTransaction, oldest)
 		for _, state := range snapshot.OpenStates {
-			emit(openTransactions, float64(open[state]), string(state))
+			emit.value(openTransactions, float64(open[state]), string(state))
 		}
 	}
 }
 
 // traceTransaction emits what tells the rules that the transaction goes on.
-func traceTransaction(emit emitter, txn diagnosis.Transaction) {
+func traceTransaction(emit *emitter, txn diagnosis.Transaction) {
 	emit.duration(age, txn.Age, txn.ID, txn.Application)
 	emit.presentIf(txn.Seen, coordinatorInfo, txn.ID, txn.Application, numberIfKnown(txn.StatePartition))
 }
 
-func detailTransaction(emit emitter, txn diagnosis.Transaction) {
+func detailTransaction(emit *emitter, txn diagnosis.Transaction) {
 	id, application := txn.ID, txn.Application
 	emit.duration(verifiedAge, txn.Verified, id, application)
 	emit.duration(timeout, txn.Timeout, id, application)
-	emit(deadline, float64(txn.Deadline.Unix()), id, application)
-	emit(timeoutRatio, ratio(txn.Ratio()), id, application)
+	emit.value(deadline, float64(txn.Deadline.Unix()), id, application)
+	emit.value(timeoutRatio, ratio(txn.Ratio()), id, application)
 	emit.durationIfKnown(idle, txn.Idle, id, application)
 	emit.durationIfKnown(behindPause, txn.BehindPause, id, application)
 	emit.durationIfKnown(completing, txn.Completing, id, application)
@@ -85,5 +85,5 @@ func detailTransaction(emit emitter, txn diagnosis.Transaction) {
 	if txn.Anchor.Known {
 		partition = number(txn.Anchor.Value.Number)
 	}
-	emit(transactionInfo, 1, id, application, string(txn.State), txn.Anchor.Value.Topic, partition)
+	emit.value(transactionInfo, 1, id, application, string(txn.State), txn.Anchor.Value.Topic, partition)
 }
