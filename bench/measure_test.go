@@ -110,7 +110,8 @@ func compare(t *testing.T, s subject) {
 	var load totals // between scrapes
 	round := func(interval time.Duration) {
 		next := time.Now().Add(interval)
-		for _, c := range contenders {
+		for n := range contenders {
+			c := contenders[(len(load.walls)+n)%len(contenders)] // The first after a pause finds the caches cold, so they take turns.
 			c.add(t, s, c.scrape)
 			time.Sleep(interval / 20) // for its garbage collector to finish
 		}

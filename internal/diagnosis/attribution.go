@@ -8,22 +8,29 @@ import (
 )
 
 // coverers are the transactions seen open in this collection, by each watched partition that they list.
-func (d *Diagnoser) coverers() map[snapshot.Index][]*txnMemory {
-	coverers := make(map[snapshot.Index][]*txnMemory, cap(d.report.Holds))
+type coverers struct {
+	lists  [][]*txnMemory // Partitions with the same transactions share one.
+	listAt []int32        // by Index; the first list is empty
+}
+
+func (c coverers) of(i snapshot.Index) []*txnMemory { return c.lists[c.listAt[i]] }
+
+func (d *Diagnoser) coverers(partitions int) coverers {
+	c := coverers{lists: make([][]*txnMemory, 1, 1+len(d.txns)), listAt: make([]int32, partitions)}
+	extended := map[int32]int32{} // each list, with the transaction at hand
 	for _, txn := range d.txns {
 		if !d.openNow(txn) {
 			continue
 		}
-		alone := []*txnMemory{txn} // Most partitions have one, and share this.
+		clear(extended)
 		for _, i := range txn.Indexes {
-			if others := coverers[i]; others != nil {
-				coverers[i] = append(others, txn)
-			} else {
-				coverers[i] = alone
+			if extended[c.listAt[i]] == 0 {
+				extended[c.listAt[i]], c.lists = int32(len(c.lists)), append(c.lists, append(slices.Clip(c.of(i)), txn))
 			}
+			c.listAt[i] = extended[c.listAt[i]]
 		}
 	}
-	return coverers
+	return c
 }
 
 // attribute finds the transaction behind the hold, and returns its state if a coordinator showed it.

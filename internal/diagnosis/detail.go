@@ -42,19 +42,32 @@ type claim struct {
 	memory          *detailMemory
 	detail          *Detail
 
-	leads bool // it gets series ahead of the limit
-	turn  int  // how many of its owner's claims come before it
+	leads bool  // it gets series ahead of the limit
+	place int32 // among the claims
+	turn  int   // how many of its owner's claims come before it
+}
+
+// owner is an application or, with none, a topic.
+type owner struct{ application, topic string }
+
+func (i incident) owner() owner {
+	if i.application == "" {
+		return owner{topic: i.topic}
+	}
+	return owner{application: i.application}
 }
 
 // shareDetail takes claims with the most abnormal first. Each incident's first gets series, also
 // beyond the limit if it is urgent. The owners take turns at what is left of the limit.
 func shareDetail(claims []claim, limit int) {
-	led, turns := map[incident]bool{}, map[incident]int{}
-	var waiting []*claim
+	led, turns := map[incident]bool{}, map[owner]*int{}
+	waiting := make([]*claim, 0, len(claims))
 	granted := 0
+	var last owner
+	var turn *int
 	for n := range claims {
 		c := &claims[n]
-		if c.notable && !led[c.incident] && (c.urgent || len(led) < limit) {
+		if c.notable && (c.urgent || len(led) < limit) && !led[c.incident] {
 			led[c.incident], c.leads = true, true
 		}
 		if *c.detail = OverLimit; c.leads || c.memory.settled == Detailed {
@@ -63,28 +76,30 @@ func shareDetail(claims []claim, limit int) {
 		} else if c.memory.settled == NoDetail {
 			waiting = append(waiting, c)
 		}
-		owner := incident{application: c.application}
-		if c.application == "" {
-			owner.topic = c.topic
+		if next := c.owner(); turn == nil || next != last { // Neighbours mostly share one.
+			if last, turn = next, turns[next]; turn == nil {
+				turn = new(int)
+				turns[next] = turn
+			}
 		}
-		c.turn = turns[owner]
-		turns[owner]++
+		c.place, c.turn = int32(n), *turn
+		*turn++
 	}
 	if room := max(limit-granted, 0); len(waiting) > room {
-		slices.SortStableFunc(waiting, func(a, b *claim) int {
-			return cmp.Or(trueFirst(a.urgent, b.urgent), trueFirst(a.notable, b.notable), cmp.Compare(a.turn, b.turn))
+		slices.SortFunc(waiting, func(a, b *claim) int {
+			return cmp.Or(trueFirst(a.urgent, b.urgent), trueFirst(a.notable, b.notable), a.turn-b.turn, int(a.place-b.place))
 		})
 		waiting = waiting[:room]
 	}
 	for _, c := range waiting {
 		*c.detail = Detailed
 	}
-	for _, c := range claims {
-		c.remember(limit)
+	for n := range claims {
+		claims[n].remember(limit)
 	}
 }
 
-func (c claim) remember(limit int) {
+func (c *claim) remember(limit int) {
 	if c.urgent {
 		c.memory.settled = *c.detail
 	}

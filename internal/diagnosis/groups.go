@@ -44,7 +44,7 @@ type groupMemory struct {
 
 func (d *Diagnoser) reportGroups(snap *snapshot.Snapshot) {
 	d.consumers.now, d.consumers.focus = instant(d.now.Sub(d.origin)), snapshot.GroupFocus{}
-	waiting := make(map[snapshot.Partition]*Hold, len(d.report.Holds))
+	waiting := make(map[snapshot.Partition]*Hold, len(d.consumers.notable))
 	for _, hold := range d.report.Holds {
 		if hold.Notable {
 			waiting[hold.Partition] = hold

@@ -43,7 +43,7 @@ func (h *holdMemory) longestPause() time.Duration {
 	if h.txn != nil {
 		return h.txn.longest
 	}
-	return h.own.longest
+	return h.activity().longest
 }
 
 func (l *LateHolds) count(outcome Outcome, length time.Duration) {

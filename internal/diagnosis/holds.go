@@ -1,7 +1,6 @@
 package diagnosis
 
 import (
-	"slices"
 	"time"
 
 	"kafka_txn_exporter/internal/snapshot"
@@ -17,7 +16,7 @@ type holdMemory struct {
 	blocker   Blocker
 	txn       *txnMemory
 	app       *application
-	own       activity // of the blocker on this partition, for when its transaction is not known
+	own       *activity // of the blocker on this partition, once its transaction has not been known
 	firstSeen time.Time
 	lastSeen  time.Time
 	stoppedBy time.Time // when the LSO was first read at this place
@@ -46,7 +45,7 @@ type sighting struct {
 }
 
 func (d *Diagnoser) reportHolds(snap *snapshot.Snapshot) {
-	coverers := d.coverers()
+	coverers := d.coverers(len(snap.Offsets))
 	for _, topic := range snap.Layout.Topics {
 		memory := d.topics[topic.Name]
 		memory.holds, memory.everRead = resize(memory.holds, int(topic.Count)), resize(memory.everRead, int(topic.Count))
@@ -57,7 +56,7 @@ func (d *Diagnoser) reportHolds(snap *snapshot.Snapshot) {
 				s := sighting{Held: held, topic: memory, partition: p, offsets: snap.Offsets[i]}
 				s.blocker.Value, s.blocker.Known = held.Blocker(s.offsets.LSO)
 				s.suspect = suspect{&snap.Inquiry, snap.Layout, i, s.blocker.Value}
-				d.follow(s, coverers[i], snap)
+				d.follow(s, coverers.of(i), snap)
 			case hold == nil:
 			case snap.Offsets[i].Readable:
 				d.end(p, hold)
@@ -67,7 +66,7 @@ func (d *Diagnoser) reportHolds(snap *snapshot.Snapshot) {
 			}
 		}
 	}
-	slices.SortFunc(d.report.Holds, moreAbnormal)
+	sortMostAbnormalFirst(d.report.Holds)
 }
 
 func (d *Diagnoser) follow(s sighting, coverers []*txnMemory, snap *snapshot.Snapshot) {
@@ -109,10 +108,10 @@ func (d *Diagnoser) judge(hold *holdMemory, s sighting, coverers []*txnMemory, s
 	if e.state == "" && s.blocker.Known {
 		d.adoptOwner(hold, s.suspect.owner())
 	}
-	if hold.activity() == &hold.own {
+	if hold.activity() == hold.own {
 		var own writes
 		hold.own.look(&own, s.partition, s.Held, hold.blocker.Producer.Value.ID)
-		d.observeWrites(&hold.own, own, hold.firstSeen)
+		d.observeWrites(hold.own, own, hold.firstSeen)
 	}
 	doubt := hold.prove(s, e.state != "", d.now)
 	e.hangProven = doubt == nil

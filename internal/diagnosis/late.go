@@ -1,7 +1,6 @@
 package diagnosis
 
 import (
-	"cmp"
 	"time"
 
 	"kafka_txn_exporter/internal/snapshot"
@@ -62,7 +61,10 @@ func (h *holdMemory) activity() *activity {
 	if h.txn != nil && !h.txn.over {
 		return &h.txn.activity
 	}
-	return &h.own
+	if h.own == nil {
+		h.own = &activity{}
+	}
+	return h.own
 }
 
 // began is the start of the blocker's transaction, or with no record of one, first sight.
@@ -106,18 +108,4 @@ func (h *Hold) timeout() time.Duration {
 		return h.Blocker.Timeout.Value
 	}
 	return StandInTimeout
-}
-
-func moreAbnormal(a, b *Hold) int {
-	if order := cmp.Or(
-		trueFirst(a.Cause == Hanging, b.Cause == Hanging),
-		trueFirst(a.Late, b.Late),
-		trueFirst(a.Stalled.Known, b.Stalled.Known),
-		trueFirst(a.Notable, b.Notable),
-		trueFirst(a.Cause == Unknown && a.Blocker.Producer.Known, b.Cause == Unknown && b.Blocker.Producer.Known),
-		cmp.Compare(share(b.Duration, b.timeout()), share(a.Duration, a.timeout())),
-	); order != 0 {
-		return order
-	}
-	return a.Compare(b.Partition)
 }

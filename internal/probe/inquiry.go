@@ -58,17 +58,19 @@ func (q *inquirer) maySearch(snap *snapshot.Snapshot) bool {
 // unclaimed are the blockers whose partition is in no open transaction of theirs that a coordinator showed.
 // Each was open all the while: its first record is older than the listing, and its producer was read after that.
 func unclaimed(snap *snapshot.Snapshot) map[snapshot.Index]snapshot.Producer {
-	blockers := map[snapshot.Index]snapshot.Producer{}
-	for i, held := range snap.Holds {
-		if blocker, found := held.Blocker(snap.Offsets[i].LSO); found && blocker.StartOffset < snap.Offsets[i].LEO {
-			blockers[i] = blocker
-		}
-	}
+	claimed := make([]bool, len(snap.Held))
 	for _, txn := range snap.Coordinators.Transactions {
 		for _, i := range txn.Indexes {
-			if blocker, found := blockers[i]; found && txn.State.Open() && blocker.ID == txn.ProducerID {
-				delete(blockers, i)
+			if held := snap.Held[i]; held != nil && txn.State.Open() {
+				blocker, found := held.Blocker(snap.Offsets[i].LSO)
+				claimed[i] = claimed[i] || found && blocker.ID == txn.ProducerID
 			}
+		}
+	}
+	blockers := map[snapshot.Index]snapshot.Producer{}
+	for i, held := range snap.Holds {
+		if blocker, found := held.Blocker(snap.Offsets[i].LSO); found && !claimed[i] && blocker.StartOffset < snap.Offsets[i].LEO {
+			blockers[i] = blocker
 		}
 	}
 	return blockers

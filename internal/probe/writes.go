@@ -11,6 +11,13 @@ import (
 // appendWriteChecks asks first for the partition that each transaction wrote last, because one write settles
 // the question. It returns the transactions for which that was the only one.
 func appendWriteChecks(wants []want, snap *snapshot.Snapshot, focus snapshot.Focus) (_ []want, checked []*snapshot.Transaction) {
+	// Queueing baselines far beyond their allowance would only cost time.
+	enough := len(wants) + 2*len(snap.Brokers)*allowance[needBaseline]/partitionCost
+	appendBaselines := func(txn *snapshot.Transaction) {
+		if len(wants) < enough {
+			wants = appendGrown(wants, snap, txn, needBaseline)
+		}
+	}
 	for n := range snap.Coordinators.Transactions {
 		txn := &snap.Coordinators.Transactions[n]
 		followed := focus.Transactions[txn.ID]
@@ -25,14 +32,13 @@ func appendWriteChecks(wants []want, snap *snapshot.Snapshot, focus snapshot.Foc
 		switch {
 		case txn.State != snapshot.Ongoing, same && !followed.CheckWrites:
 		case !same:
-			if txn.Timeout <= focus.BaselineTimeout {
-				first := len(wants)
-				if wants = appendGrown(wants, snap, txn, needBaseline); len(wants) > first {
-					wants[first].need = needName // With one, the next collection need not read them all.
-				}
+			if first := slices.IndexFunc(txn.Indexes, func(i snapshot.Index) bool { return grew(snap, i) }); first >= 0 && txn.Timeout <= focus.BaselineTimeout {
+				wants = append(wants, want{txn.Indexes[first], needName}) // With one, the next collection need not read them all.
+				appendBaselines(txn)
 			}
 		case written && grew(snap, last):
-			wants, checked = appendGrown(append(wants, want{last, needSilence}), snap, txn, needBaseline), append(checked, txn)
+			wants, checked = append(wants, want{last, needSilence}), append(checked, txn)
+			appendBaselines(txn)
 		default:
 			wants = appendGrown(wants, snap, txn, needSilence)
 		}
