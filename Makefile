@@ -56,6 +56,7 @@ lint: $(TOOLS)/golangci-lint
 	go mod tidy -diff
 	go vet -tags e2e,drill,bench ./...
 	$(TOOLS)/golangci-lint run
+	cd deploy/schema && ../../$(TOOLS)/golangci-lint run
 
 clean:
 	rm -rf bin dist

@@ -9,7 +9,7 @@ import (
 const LargeGap = 100_000
 
 // Detail says whether a hold or a transaction gets series of its own.
-type Detail int
+type Detail int8
 
 // The levels of detail.
 const (

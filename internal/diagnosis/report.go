@@ -88,16 +88,16 @@ type Hold struct {
 	Duration, Verified time.Duration
 	Usual              Usual
 	// Pause is known while the blocker is silent. If WritesHidden, it counts as silent since it began.
-	Pause                           Maybe[time.Duration]
+	Pause    Maybe[time.Duration]
+	Deadline Maybe[time.Time] // when the broker aborts the blocker
+
 	WritesHidden, ApplicationSilent bool
-	Deadline                        Maybe[time.Time] // when the broker aborts the blocker
 	Notable, Late                   bool
 	Detail                          Detail
-
-	// Doubt says what keeps a hold whose cause is unknown from being called a hang.
-	Doubt string
 	// ProbablyHanging: nothing explains it, and it has outlasted the longest timeout that the brokers allow.
 	ProbablyHanging bool
+	// Doubt says what keeps a hold whose cause is unknown from being called a hang.
+	Doubt string
 
 	// Expired is how many of the offsets that it withholds retention has deleted.
 	Expired int64

@@ -58,37 +58,66 @@ type partitionProducers struct {
 	transactional, plain bool // it has such producers
 }
 
-func (a *producersReply) ReadFrom(src []byte) error {
-	r, match := wireReader{kbin.Reader{Src: src}, true}, replyMatcher{layout: a.request.layout, asked: a.request.asked}
-	a.ThrottleMillis, a.described = r.Int32(), make([]partitionProducers, 0, len(a.request.asked))
-	for range r.count() {
-		match.enter(r.text())
-		for range r.count() {
-			partition, code, _ := r.Int32(), r.Int16(), r.text()
-			p := a.readProducers(&r)
-			r.endStruct()
-			n, asked := match.position(partition)
-			if p.refused = code == kerr.TopicAuthorizationFailed.Code; asked && (p.refused || a.errs.ok(code)) {
-				p.index = a.request.asked[n]
-				a.described = append(a.described, p)
-			}
+func (a *producersReply) ReadFrom(src []byte) (err error) {
+	a.described = make([]partitionProducers, 0, len(a.request.asked))
+	a.ThrottleMillis, err = readTables(a.request, src, a.readProducers, func(n int, code int16, p partitionProducers) {
+		if p.refused = code == kerr.TopicAuthorizationFailed.Code; p.refused || a.errs.ok(code) {
+			p.index = a.request.asked[n]
+			a.described = append(a.described, p)
 		}
-		r.endStruct()
-	}
-	r.endStruct()
-	return r.Complete()
+	})
+	return err
 }
 
 func (a *producersReply) readProducers(r *wireReader) (p partitionProducers) {
 	p.count = max(r.count(), 0)
 	for range p.count {
-		id, _, sequence, stamp, coordinatorEpoch, start := r.Int64(), r.Int32(), r.Int32(), r.Int64(), r.Int32(), r.Int64()
-		r.endStruct()
-		transactional := start >= 0 || coordinatorEpoch >= 0 // It has a transaction open, or has had a marker.
-		p.transactional, p.plain = p.transactional || transactional, p.plain || !transactional
-		if r.Ok() && (start >= 0 || transactional && a.request.ended[id]) {
-			p.kept = append(p.kept, snapshot.Producer{ID: id, StartOffset: max(start, snapshot.NotOpen), Sequence: sequence, Stamp: stamp})
+		entry := readProducer(r)
+		p.transactional, p.plain = p.transactional || entry.transactional(), p.plain || !entry.transactional()
+		if r.Ok() && (entry.open() || entry.transactional() && a.request.ended[entry.ProducerID]) {
+			p.kept = append(p.kept, snapshot.Producer{
+				ID: entry.ProducerID, StartOffset: max(entry.start, snapshot.NotOpen), Sequence: entry.LastSequence, Stamp: entry.LastTimestamp,
+			})
 		}
 	}
 	return p
 }
+
+// readTables has readTable reduce each partition's array of producers, and passes on those that were asked for, with their position.
+func readTables[T any](q *producersRequest, src []byte, readTable func(*wireReader) T, found func(n int, code int16, table T)) (throttleMillis int32, err error) {
+	r, match := wireReader{kbin.Reader{Src: src}, true}, replyMatcher{layout: q.layout, asked: q.asked}
+	throttleMillis = r.Int32()
+	for range r.count() {
+		match.enter(r.text())
+		for range r.count() {
+			partition, code, _, table := r.Int32(), r.Int16(), r.text(), readTable(&r)
+			r.endStruct()
+			if n, asked := match.position(partition); asked {
+				found(n, code, table)
+			}
+		}
+		r.endStruct()
+	}
+	r.endStruct()
+	return throttleMillis, r.Complete()
+}
+
+// producerEntry is what a partition remembers of a producer. After a marker, its timestamp is the marker's.
+type producerEntry struct {
+	ProducerID                  int64
+	ProducerEpoch, LastSequence int32
+	LastTimestamp               int64
+	coordinatorEpoch            int32
+	start                       int64
+}
+
+func readProducer(r *wireReader) producerEntry {
+	entry := producerEntry{r.Int64(), r.Int32(), r.Int32(), r.Int64(), r.Int32(), r.Int64()}
+	r.endStruct()
+	return entry
+}
+
+func (e producerEntry) open() bool { return e.start >= 0 }
+
+// transactional: it has a transaction open, or has had a marker.
+func (e producerEntry) transactional() bool { return e.open() || e.coordinatorEpoch >= 0 }

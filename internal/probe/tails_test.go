@@ -69,7 +69,7 @@ func TestATailKeepsOnlyTheLatestMarkersOfItsTable(t *testing.T) {
 	require.Len(t, got.markers, longestRun+1)
 	require.Less(t, cap(got.markers), 4*longestRun)
 	for n, marker := range got.markers {
-		require.Equal(t, producerEntry{marker.ProducerID, int64(100_000 - n), 3, -1}, marker)
+		require.Equal(t, producerEntry{ProducerID: marker.ProducerID, LastTimestamp: int64(100_000 - n), ProducerEpoch: 3, LastSequence: -1, start: -1}, marker)
 		require.Equal(t, table[marker.ProducerID].LastTimestamp, marker.LastTimestamp)
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -17,12 +16,6 @@ import (
 
 // batchGrowth is how many times more partitions each request names than the last. A table's size shows only once it is read.
 const batchGrowth = 8
-
-// producerEntry is what a partition remembers of a producer whose transaction has ended. Its timestamp is the marker's.
-type producerEntry struct {
-	ProducerID, LastTimestamp   int64
-	ProducerEpoch, LastSequence int32
-}
 
 // describeTails returns the tails whose leader answered, in ascending order. Once it has read batchCost producers, it leaves out the rest.
 func describeTails(ctx context.Context, b *broker, layout *snapshot.Layout, partitions []snapshot.Index, byIndex map[snapshot.Index]*tail) (tails []*tail, err error) {
@@ -71,39 +64,28 @@ type tailTable struct {
 	markers              []producerEntry
 }
 
-func (a *tailsReply) ReadFrom(src []byte) error {
-	r, match := wireReader{kbin.Reader{Src: src}, true}, replyMatcher{layout: a.request.layout, asked: a.request.asked}
-	a.ThrottleMillis, a.tables = r.Int32(), make([]*tailTable, len(a.request.asked))
-	for range r.count() {
-		match.enter(r.text())
-		for range r.count() {
-			partition, code, _ := r.Int32(), r.Int16(), r.text()
-			table := readTailTable(&r)
-			r.endStruct()
-			n, asked := match.position(partition)
-			if table.refused = code == kerr.TopicAuthorizationFailed.Code; asked && (table.refused || code == 0) {
-				a.tables[n] = table
-			}
+func (a *tailsReply) ReadFrom(src []byte) (err error) {
+	a.tables = make([]*tailTable, len(a.request.asked))
+	a.ThrottleMillis, err = readTables(a.request, src, readTailTable, func(n int, code int16, table *tailTable) {
+		if table.refused = code == kerr.TopicAuthorizationFailed.Code; table.refused || code == 0 {
+			a.tables[n] = table
 		}
-		r.endStruct()
-	}
-	r.endStruct()
-	return r.Complete()
+	})
+	return err
 }
 
 func readTailTable(r *wireReader) *tailTable {
 	table, oldestKept := &tailTable{count: int(max(r.count(), 0))}, int64(math.MinInt64)
 	for range table.count {
-		id, epoch, sequence, stamp, coordinatorEpoch, start := r.Int64(), r.Int32(), r.Int32(), r.Int64(), r.Int32(), r.Int64()
-		r.endStruct()
-		if start < 0 && coordinatorEpoch < 0 { // It has no transaction open, and has had no marker.
+		entry := readProducer(r)
+		if !entry.transactional() {
 			continue
 		}
 		table.transactional++
-		if start >= 0 {
+		if entry.open() {
 			table.open = true
-		} else if stamp > oldestKept {
-			table.markers = append(table.markers, producerEntry{id, stamp, epoch, sequence})
+		} else if entry.LastTimestamp > oldestKept {
+			table.markers = append(table.markers, entry)
 		}
 		if len(table.markers) == 2*longestRun {
 			table.markers = latestMarkers(table.markers)
