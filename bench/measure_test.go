@@ -32,7 +32,7 @@ const rounds = 12
 
 type contender struct {
 	name    string
-	process *proctest.Process // nil for the floor
+	process *proctest.Process
 	scrape  func()
 	page    *bytes.Buffer // the last one, compressed
 	totals
@@ -74,7 +74,9 @@ func startContenders(t *testing.T, s subject) []*contender {
 		peer := exportertest.StartBinary(t, binary, "--kafka.server="+s.Addrs[0])
 		contenders = append(contenders, scraped(t, "kafka_exporter", peer.Addr, peer.Process))
 	}
-	return append(contenders, &contender{name: "floor", scrape: floor(t, s)})
+	idle := exportertest.Start(t, "--kafka.server="+proctest.FreeAddr(t)) // The floor's memory is this exporter's with nothing to watch.
+	idle.Scrape()
+	return append(contenders, &contender{name: "floor", scrape: floor(t, s), process: idle.Process})
 }
 
 func scraped(t *testing.T, name, addr string, process *proctest.Process) *contender {
@@ -185,9 +187,6 @@ func (c *contender) series(t *testing.T) int {
 }
 
 func peakMiB(t *testing.T, process *proctest.Process) float64 {
-	if process == nil {
-		return 0
-	}
 	p, err := procfs.NewProc(process.PID())
 	require.NoError(t, err)
 	status, err := p.NewStatus()
@@ -197,9 +196,6 @@ func peakMiB(t *testing.T, process *proctest.Process) float64 {
 
 // cpuOf sums the scheduler's count for each thread, which is finer than the 10 ms ticks of stat.
 func cpuOf(t *testing.T, process *proctest.Process) (total time.Duration) {
-	if process == nil {
-		return 0
-	}
 	threads, err := procfs.AllThreads(process.PID())
 	require.NoError(t, err)
 	for _, thread := range threads {
