@@ -19,7 +19,7 @@ func (r *producerReader) readBlockers(ctx context.Context, snap *snapshot.Snapsh
 			wants = append(wants, want{i, needCause})
 		}
 	}
-	wants, checked := appendWriteChecks(wants, snap, focus)
+	wants, checked := appendWriteChecks(wants, snap, focus, len(r.cluster.members))
 	err := r.readHeld(ctx, snap, wants)
 	err = errors.Join(err, r.readHeld(ctx, snap, remainingWriteChecks(snap, focus, checked)))
 

@@ -10,9 +10,9 @@ import (
 
 // appendWriteChecks asks first for the partition that each transaction wrote last, because one write settles
 // the question. It returns the transactions for which that was the only one.
-func appendWriteChecks(wants []want, snap *snapshot.Snapshot, focus snapshot.Focus) (_ []want, checked []*snapshot.Transaction) {
+func appendWriteChecks(wants []want, snap *snapshot.Snapshot, focus snapshot.Focus, brokers int) (_ []want, checked []*snapshot.Transaction) {
 	// Queueing baselines far beyond their allowance would only cost time.
-	enough := len(wants) + 2*len(snap.Brokers)*allowance[needBaseline]/partitionCost
+	enough := len(wants) + 2*brokers*allowance[needBaseline]/partitionCost
 	appendBaselines := func(txn *snapshot.Transaction) {
 		if len(wants) < enough {
 			wants = appendGrown(wants, snap, txn, needBaseline)
