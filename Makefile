@@ -27,9 +27,9 @@ demo: build
 test: $(TOOLS)/promtool $(TOOLS)/amtool
 	go test -count=1 ./...
 
-# The race detector needs a C compiler.
+# The race detector needs a C compiler. It would take minutes over the tests of size, which make test runs.
 test-race:
-	go test -race -count=1 ./cmd/... ./collector/... ./internal/...
+	go test -race -count=1 -skip 'Tables|BoundedMemory' ./cmd/... ./collector/... ./internal/...
 
 # These test the build that is shipped, unless EXPORTER names another.
 e2e drill bench: export EXPORTER ?= $(CURDIR)/bin/kafka_txn_exporter

@@ -71,8 +71,9 @@ func TestRequestsDoNotGrowWithPartitions(t *testing.T) {
 		sent, exporter := cluster.CountRequests(), watch(t, cluster)
 		require.EqualValues(t, 20*topics, exporter.Scrape().Value("watched_partitions"))
 		sent()
-		fewest := 1000 // kafka-go adds a refresh of its broker list at random times.
-		for range 5 {
+		// What is read once is spread over the first scrapes, and kafka-go refreshes its broker list at random times.
+		fewest := 1000
+		for range 25 {
 			exporter.Until(30*time.Second, func(page exportertest.Page) bool {
 				requests := kafkatest.Total(sent())
 				listed := page.Has("open_transactions") // A busy machine can make the exporter space its listings.

@@ -322,3 +322,15 @@ func TestATopicWhoseOwnMembersHaveGoneIsNotTakenToBeLeft(t *testing.T) {
 		})
 	}
 }
+
+func TestAReaderThatStopsOnAPlainTopicHasAnAgeInEveryScrape(t *testing.T) {
+	inWorld(t, 1, func(t *testing.T, w *world) {
+		for scrape := range 12 {
+			if scrape < 5 { // It is caught up, so its log is not examined.
+				w.commit(true, w.Logs[0].End+50)
+			}
+			w.Logs[0].End += 50
+			require.True(t, w.standing().Lag.Value.OldestUnread.Known, "scrape %d", scrape)
+		}
+	})
+}

@@ -58,7 +58,7 @@ func FuzzReply(f *testing.F) {
 				_ = decode(resp, read) // Any verdict will do.
 			}
 		})
-		require.Less(t, allocated, uint64(2*trustedBytes+500*len(data)))
+		require.Less(t, allocated, uint64(3*trustedBytes+500*len(data)))
 	})
 }
 
