@@ -190,3 +190,19 @@ func TestOnlyItsCoordinatorEndsATransaction(t *testing.T) {
 		require.Empty(t, w.after(interval).Transactions)
 	})
 }
+
+func TestAProducerThatDiesOnANewTopicIsLateInTheSecondScrape(t *testing.T) {
+	inWorld(t, 1, func(t *testing.T, w *world) {
+		show := func(shown bool) {
+			for _, b := range w.Brokers {
+				b.HidesTopic = !shown
+			}
+		}
+		show(false)
+		w.after(0)
+		show(true)
+		w.open(1, 0, time.Minute)
+		require.Equal(t, Ongoing, holdOn(w.after(interval), 0).Cause)
+		require.True(t, holdOn(w.after(interval), 0).Late)
+	})
+}

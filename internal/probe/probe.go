@@ -68,6 +68,7 @@ func (p *Probe) steps() []step {
 		{snapshot.CollectGroups, p.groups.read, true},
 		{snapshot.CollectOffsets, c.readOffsets, false},
 		{snapshot.CollectTransactions, c.readTransactions, false},
+		{snapshot.CollectOffsets, c.readNewTopics, false},
 		{snapshot.CollectOffsets, c.findStuckWatermarks, false},
 		{snapshot.CollectOffsets, func(ctx context.Context, snap *snapshot.Snapshot, focus snapshot.Focus) error {
 			doubts = c.findDoubts(snap, focus)

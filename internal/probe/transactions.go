@@ -78,6 +78,19 @@ func (c *cluster) readTransactions(ctx context.Context, snap *snapshot.Snapshot,
 	return err
 }
 
+// readNewTopics reads at once a topic that only a coordinator has named. A scrape later, its transaction would be found silent a scrape late.
+func (c *cluster) readNewTopics(ctx context.Context, snap *snapshot.Snapshot, focus snapshot.Focus) error {
+	txns := snap.Coordinators.Transactions
+	if !c.metadata.outdated.Load() || !slices.ContainsFunc(txns, func(txn snapshot.Transaction) bool { return len(txn.Indexes) < len(txn.Watched) }) {
+		return nil
+	}
+	err := errors.Join(c.refreshIfDue(ctx, answering(c.members), focus), c.readOffsets(ctx, snap, focus))
+	for n := range txns {
+		txns[n].Indexes = snap.Layout.Indexes(txns[n].Watched)
+	}
+	return err
+}
+
 // watched keeps the partitions that pass the topic filters, and has the metadata refreshed if it lacks one.
 func (c *cluster) watched(partitions []snapshot.Partition) []snapshot.Partition {
 	unwatched := func(p snapshot.Partition) bool {
