@@ -25,6 +25,7 @@ func TestHugeTables(t *testing.T) {
 	dead, hung := cluster.Producer("dead-0", time.Minute*5), cluster.Producer("hung-0", 15*time.Minute)
 	for p := range int32(partitions) {
 		dead.Open("topic-00000", p)
+		cluster.Plain("topic-00000", p, past) // A log has at least as many offsets as producers.
 	}
 	hung.Open("other", 0)
 	shape{topics: 1, partitions: partitions}.write(t, cluster.Stage, 1)
