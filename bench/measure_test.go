@@ -6,12 +6,14 @@ package bench
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -21,6 +23,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/prometheus/procfs"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 
 	"kafka_txn_exporter/internal/exportertest"
 	"kafka_txn_exporter/internal/kafkatest"
@@ -56,12 +59,13 @@ type subject struct {
 }
 
 func startContenders(t *testing.T, s subject) []*contender {
-	own := exportertest.Start(t, "--kafka.server="+s.Servers())
+	exporter := uncached(t, exportertest.Binary(t))
+	own := exportertest.StartBinary(t, exporter, "--kafka.server="+s.Servers())
 	contenders := []*contender{scraped(t, "kafka_txn_exporter", own.Addr, own.Process)}
 	if binary := os.Getenv("KMINION"); binary != "" {
 		addr := proctest.FreeAddr(t)
 		host, port, _ := net.SplitHostPort(addr)
-		cmd := exec.Command(binary)
+		cmd := exec.Command(uncached(t, binary))
 		cmd.Env = []string{
 			"KAFKA_BROKERS=" + s.Servers(), "EXPORTER_HOST=" + host, "EXPORTER_PORT=" + port, "MINION_LOGDIRS_ENABLED=false",
 			"MINION_TOPICS_GRANULARITY=topic", "MINION_CONSUMERGROUPS_GRANULARITY=topic",
@@ -71,12 +75,32 @@ func startContenders(t *testing.T, s subject) []*contender {
 		contenders = append(contenders, scraped(t, "kminion", addr, process))
 	}
 	if binary := os.Getenv("KAFKA_EXPORTER"); binary != "" && !s.heavy {
-		peer := exportertest.StartBinary(t, binary, "--kafka.server="+s.Addrs[0])
+		peer := exportertest.StartBinary(t, uncached(t, binary), "--kafka.server="+s.Addrs[0])
 		contenders = append(contenders, scraped(t, "kafka_exporter", peer.Addr, peer.Process))
 	}
-	idle := exportertest.Start(t, "--kafka.server="+proctest.FreeAddr(t)) // The floor's memory is this exporter's with nothing to watch.
+	idle := exportertest.StartBinary(t, exporter, "--kafka.server="+proctest.FreeAddr(t)) // The floors' memory is this exporter's with nothing to watch.
 	idle.Scrape()
-	return append(contenders, &contender{name: "floor", scrape: floor(t, s), process: idle.Process})
+	oneRead, neededReads := floors(t, s)
+	return append(contenders,
+		&contender{name: "one ListOffsets", scrape: oneRead, process: idle.Process}, &contender{name: "the needed reads", scrape: neededReads, process: idle.Process})
+}
+
+// uncached is a copy of a program that is not in the page cache, as after a boot. How much of a
+// cached one becomes resident depends on the size of the writes that made it.
+func uncached(t *testing.T, program string) string {
+	content, err := os.ReadFile(program)
+	require.NoError(t, err)
+	file, err := os.OpenFile(filepath.Join(t.TempDir(), filepath.Base(program)), os.O_CREATE|os.O_WRONLY, 0o755)
+	require.NoError(t, err)
+	_, err = file.Write(content)
+	require.NoError(t, errors.Join(err, file.Sync(), unix.Fadvise(int(file.Fd()), 0, 0, unix.FADV_DONTNEED), file.Close()))
+	return file.Name()
+}
+
+func interval(t *testing.T) time.Duration {
+	interval, err := time.ParseDuration(cmp.Or(os.Getenv("BENCH_INTERVAL"), "5s"))
+	require.NoError(t, err)
+	return interval
 }
 
 func scraped(t *testing.T, name, addr string, process *proctest.Process) *contender {
@@ -106,8 +130,6 @@ func warm(t *testing.T, s subject) {
 
 // compare scrapes the contenders in turn, and prints the cost of a scrape.
 func compare(t *testing.T, s subject) {
-	interval, err := time.ParseDuration(cmp.Or(os.Getenv("BENCH_INTERVAL"), "5s"))
-	require.NoError(t, err)
 	contenders := startContenders(t, s)
 	var load totals // between scrapes
 	round := func(interval time.Duration) {
@@ -122,15 +144,15 @@ func compare(t *testing.T, s subject) {
 	for range 3 {
 		round(0)
 	}
-	for range s.settling / interval {
-		round(interval)
+	for range s.settling / interval(t) {
+		round(interval(t))
 	}
 	load = totals{}
 	for _, c := range contenders {
 		c.totals = totals{cpu: -cpuOf(t, c.process)}
 	}
 	for range rounds {
-		round(interval)
+		round(interval(t))
 	}
 
 	var report strings.Builder

@@ -28,16 +28,23 @@ func (c Limit) Collect(ch chan<- prometheus.Metric) {
 	leftOut := &emitter{}
 	// After a restart, the rules need a usual duration for partitions that Prometheus never saw.
 	longestUsual := map[string]time.Duration{}
-	for _, hold := range c.report.Holds {
-		dropped += max(len(hold.WaitingGroups)-maxWaitingGroups, 0)
+	leaveOut := func(hold *diagnosis.Hold, times int) {
+		one := emitter{}
 		if hold.Detail == diagnosis.OverLimit {
-			traceHold(leftOut, hold)
+			traceHold(&one, hold)
 		}
-		if hold.Detail != diagnosis.Detailed {
-			if detailHold(leftOut, hold); hold.Usual.Exists() {
-				longestUsual[hold.Topic] = max(longestUsual[hold.Topic], hold.Usual.Duration)
-			}
+		if detailHold(&one, hold); hold.Usual.Exists() {
+			longestUsual[hold.Topic] = max(longestUsual[hold.Topic], hold.Usual.Duration)
 		}
+		dropped += times * one.count
+	}
+	for _, hold := range c.report.Holds {
+		if dropped += max(len(hold.WaitingGroups)-maxWaitingGroups, 0); hold.Detail != diagnosis.Detailed {
+			leaveOut(hold, 1)
+		}
+	}
+	for _, routine := range c.report.RoutineHolds {
+		leaveOut(routine.Like, routine.Count)
 	}
 	for _, txn := range c.report.Transactions {
 		if txn.Detail == diagnosis.OverLimit {

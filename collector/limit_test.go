@@ -49,3 +49,13 @@ func TestTheCapKeepsALateTransactionAmongThousandsOfOlderHealthyOnes(t *testing.
 	require.EqualValues(t, 6, page.Value("transaction_age_seconds", "transactional_id", fmt.Sprint("id", late)))
 	require.EqualValues(t, (partitions-10)*(12+8)-3, page.Value("dropped_series"), "the one that gave way keeps three series")
 }
+
+func TestRoutineHoldsCountAsTheyWouldOneByOne(t *testing.T) {
+	hold := &diagnosis.Hold{
+		Partition: snapshot.Partition{Topic: "t"}, Offsets: snapshot.Offsets{LEO: 1, Readable: true},
+		Usual: diagnosis.Usual{Duration: time.Second, Transactions: 1}, Detail: diagnosis.OverLimit,
+	}
+	page := text(t, &diagnosis.Report{RoutineHolds: []diagnosis.RoutineHolds{{Like: hold, Count: 3}}})
+	require.Equal(t, text(t, &diagnosis.Report{Holds: []*diagnosis.Hold{hold, hold, hold}}), page)
+	require.Contains(t, page, "kafka_txn_dropped_series 24\n")
+}

@@ -87,8 +87,8 @@ func check(ctx context.Context, cluster *engine.Engine, out io.Writer) error {
 
 	printGrounds(out, seen.Grounds)
 	fmt.Fprintf(out, "Watching %d partitions of %d topics in cluster %q.\n", seen.Partitions, seen.Topics, seen.ClusterID)
-	if len(report.Holds) > 0 {
-		fmt.Fprintf(out, "Partitions held now: %d. To see by whom, run \"%s list\" with the same flags.\n", len(report.Holds), config.Program)
+	if report.Held() > 0 {
+		fmt.Fprintf(out, "Partitions held now: %d. To see by whom, run \"%s list\" with the same flags.\n", report.Held(), config.Program)
 	}
 	if slices.ContainsFunc(seen.Problems, stopsMainJob) {
 		return errors.New("stuck transactions could be missed: see the lines marked NO")

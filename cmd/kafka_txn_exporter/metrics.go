@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/klauspost/compress/gzip"
@@ -32,9 +33,10 @@ type metricsHandler struct {
 	cluster *engine.Engine
 	own     []prometheus.Collector
 
-	mu     sync.Mutex
-	report *diagnosis.Report
-	pages  map[expfmt.Format][]byte // of that report
+	mu       sync.Mutex
+	report   *diagnosis.Report
+	pages    map[expfmt.Format][]byte // of that report
+	lastSize int
 }
 
 // newMetricsHandler serves a cluster's report, and after it the metrics of own.
@@ -49,10 +51,8 @@ func processCollectors() []prometheus.Collector {
 	}
 }
 
-var zippers = sync.Pool{New: func() any {
-	zip, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // It fails only on an invalid level.
-	return zip
-}}
+// spareZip is kept because a compressor takes most of a megabyte, and a sync.Pool would lose it between two scrapes.
+var spareZip atomic.Pointer[gzip.Writer]
 
 func (h *metricsHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	format := expfmt.NegotiateAccept(r.Header, expfmt.DefaultAcceptedFormats()...)
@@ -85,14 +85,17 @@ func (h *metricsHandler) page(report *diagnosis.Report, format expfmt.Format) ([
 	if page := h.pages[format]; page != nil {
 		return page, nil
 	}
-	var page bytes.Buffer
-	zip := zippers.Get().(*gzip.Writer)
-	defer zippers.Put(zip)
-	zip.Reset(&page)
+	zip := spareZip.Swap(nil)
+	if zip == nil {
+		zip, _ = gzip.NewWriterLevel(nil, gzip.BestSpeed) // It fails only on an invalid level.
+	}
+	defer spareZip.Store(zip)
+	page := bytes.NewBuffer(make([]byte, 0, h.lastSize*9/8))
+	zip.Reset(page)
 	if err := errors.Join(render(zip, format, collector.All(report), h.own), zip.Close()); err != nil {
 		return nil, err
 	}
-	h.pages[format] = page.Bytes()
+	h.pages[format], h.lastSize = page.Bytes(), page.Len()
 	return page.Bytes(), nil
 }
 

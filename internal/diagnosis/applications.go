@@ -125,7 +125,7 @@ func (d *Diagnoser) reportApplications() {
 	}
 
 	held := map[HeldPartitions]int{}
-	for _, hold := range d.report.Holds {
+	for _, hold := range d.holds.all {
 		if name := hold.Blocker.Application; shown[name] != nil || hold.Notable {
 			held[HeldPartitions{Application: name, Topic: hold.Topic}]++
 		}

@@ -192,3 +192,26 @@ func BenchmarkDiagnose(b *testing.B) {
 		})
 	}
 }
+
+func TestRoutineHoldsOverTheLimitAreSummedUpAndAReportNeverChanges(t *testing.T) {
+	inWorld(t, 30, func(t *testing.T, w *world) {
+		w.DetailLimit = 4
+		w.after(0)
+		w.checkpoint(1)
+		w.openAll(1, flinkTimeout)
+		report := w.after(interval)
+		require.Len(t, report.Holds, 4)
+		require.Len(t, report.RoutineHolds, 1)
+		require.Equal(t, 30, report.Held())
+
+		shown, like := *report.Holds[0], *report.RoutineHolds[0].Like
+		w.openAll(1, flinkTimeout)
+		w.after(interval)
+		require.Equal(t, shown, *report.Holds[0])
+		require.Equal(t, like, *report.RoutineHolds[0].Like)
+
+		late := w.after(10 * time.Minute)
+		require.Len(t, late.Holds, 30, "a notable hold is never summed up")
+		require.Empty(t, late.RoutineHolds)
+	})
+}

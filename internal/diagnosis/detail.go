@@ -118,9 +118,10 @@ func (d *Diagnoser) chooseDetail() {
 }
 
 func (d *Diagnoser) holdClaims() []claim {
-	claims := make([]claim, len(d.report.Holds))
+	d.holds.claims = resize(d.holds.claims[:cap(d.holds.claims)], len(d.holds.all))
+	claims := d.holds.claims
 	widest := map[string]int{}
-	for n, hold := range d.report.Holds {
+	for n, hold := range d.holds.all {
 		c := claim{
 			incident: incident{application: hold.Blocker.Application, topic: hold.Topic, kind: string(hold.Cause)},
 			notable:  hold.Notable, urgent: hold.Late || hold.Stalled.Known, detail: &hold.Detail,
@@ -134,7 +135,7 @@ func (d *Diagnoser) holdClaims() []claim {
 			c.memory = &detailMemory{} // It ended during the collection.
 		}
 		if claims[n] = c; hold.gap() > LargeGap {
-			if rival, found := widest[hold.Topic]; !found || hold.gap() > d.report.Holds[rival].gap() {
+			if rival, found := widest[hold.Topic]; !found || hold.gap() > d.holds.all[rival].gap() {
 				widest[hold.Topic] = n
 			}
 		}
@@ -155,7 +156,7 @@ func (h *Hold) gap() int64 {
 func (d *Diagnoser) transactionClaims() (claims []claim) {
 	// The alerts on a hold also read the series of its transaction.
 	blocksLate := map[string]bool{}
-	for _, hold := range d.report.Holds {
+	for _, hold := range d.holds.all {
 		if hold.Late && hold.Detail == Detailed {
 			blocksLate[hold.Blocker.TransactionalID] = true
 		}

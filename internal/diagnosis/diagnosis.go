@@ -29,8 +29,10 @@ type Options struct {
 // Diagnoser is the memory of earlier snapshots. It is not safe for concurrent use.
 type Diagnoser struct {
 	Options
-	origin, now time.Time // of the first and the latest snapshot
-	report      *Report
+	origin, now   time.Time // of the first and the latest snapshot
+	report        *Report
+	holds         holdList // of that report
+	followedHolds []snapshot.FollowedHold
 
 	layout       *snapshot.Layout
 	topics       map[string]*topicMemory
@@ -60,7 +62,8 @@ func New(opts Options) *Diagnoser {
 
 // Diagnose takes in the next snapshot. interval is the usual time between two.
 func (d *Diagnoser) Diagnose(snap *snapshot.Snapshot, interval time.Duration) *Report {
-	d.report = &Report{Interval: interval, Coverage: d.coverage(snap), Holds: make([]*Hold, 0, len(d.report.Holds))}
+	d.report = &Report{Interval: interval, Coverage: d.coverage(snap)}
+	d.holds.reset()
 	if snap.Layout == nil {
 		return d.report
 	}
@@ -78,6 +81,7 @@ func (d *Diagnoser) Diagnose(snap *snapshot.Snapshot, interval time.Duration) *R
 	d.reportUnsafe(snap)
 	d.reportUndecided(snap)
 	d.chooseDetail()
+	d.report.Holds, d.report.RoutineHolds = d.holds.publish()
 	return d.report
 }
 

@@ -7,13 +7,13 @@ import (
 	"kafka_txn_exporter/internal/snapshot"
 )
 
-// Focus is what the next snapshot should look at closely.
+// Focus is what the next snapshot should look at closely. It is valid until the next call.
 func (d *Diagnoser) Focus() snapshot.Focus {
 	focus := snapshot.Focus{
-		Holds: make([]snapshot.FollowedHold, 0, len(d.report.Holds)), Transactions: make(map[string]snapshot.FollowedTransaction, len(d.txns)),
+		Holds: d.followedHolds[:0], Transactions: make(map[string]snapshot.FollowedTransaction, len(d.txns)),
 		BaselineTimeout: d.timeoutJudgedBy(0), Owners: map[int64]string{}, GroupFocus: d.groupFocus(),
 	}
-	for _, hold := range d.report.Holds {
+	for _, hold := range d.holds.all {
 		d.focusOnHold(&focus, hold)
 	}
 	for _, app := range d.applications.regular {
@@ -29,6 +29,7 @@ func (d *Diagnoser) Focus() snapshot.Focus {
 			focus.TransactionalTopics = append(focus.TransactionalTopics, name)
 		}
 	}
+	d.followedHolds = focus.Holds
 	return focus
 }
 

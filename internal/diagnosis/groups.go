@@ -17,7 +17,6 @@ type consumers struct {
 	ranked    int                   // how many groups there were when they were last sorted
 	seenAll   bool                  // an earlier collection has listed every group
 	ongoing   []*txnMemory          // in the last collection
-	blockers  []*Hold               // of the last collection
 	heldFrom  map[*holdMemory]int64 // the first LSO of each notable hold
 	notable   map[snapshot.Partition]*Hold
 	watchedAt time.Time // when commits were last watched
@@ -45,7 +44,7 @@ type groupMemory struct {
 func (d *Diagnoser) reportGroups(snap *snapshot.Snapshot) {
 	d.consumers.now, d.consumers.focus = instant(d.now.Sub(d.origin)), snapshot.GroupFocus{}
 	waiting := make(map[snapshot.Partition]*Hold, len(d.consumers.notable))
-	for _, hold := range d.report.Holds {
+	for _, hold := range d.holds.all {
 		if hold.Notable {
 			waiting[hold.Partition] = hold
 		}
@@ -81,6 +80,7 @@ func (d *Diagnoser) reportGroups(snap *snapshot.Snapshot) {
 		d.keepUnreadGroups(snap)
 	}
 	d.consumers.seenAll = d.consumers.seenAll || snap.GroupsWhole
+	d.noteBlockers()
 	d.chooseTails()
 	d.chooseCommitWatches()
 }

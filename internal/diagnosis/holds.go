@@ -62,11 +62,11 @@ func (d *Diagnoser) reportHolds(snap *snapshot.Snapshot) {
 				d.end(p, hold)
 			default:
 				hold.abnormal = true
-				d.report.Holds = append(d.report.Holds, d.assess(p, hold, Unknown))
+				d.assess(p, hold, Unknown)
 			}
 		}
 	}
-	sortMostAbnormalFirst(d.report.Holds)
+	sortMostAbnormalFirst(d.holds.all)
 }
 
 func (d *Diagnoser) follow(s sighting, coverers []*txnMemory, snap *snapshot.Snapshot) {
@@ -81,7 +81,7 @@ func (d *Diagnoser) follow(s sighting, coverers []*txnMemory, snap *snapshot.Sna
 		}
 		hold = &holdMemory{topic: s.topic, firstSeen: d.now, detail: detailMemory{olderThanProcess: !s.topic.everRead[s.partition.Number]}}
 		if s.Released { // There was a gap, but nothing is left to follow.
-			d.report.Holds = append(d.report.Holds, &Hold{Partition: s.partition, Offsets: s.offsets, Cause: Unknown, Usual: d.usual(nil, s.partition)})
+			d.holds.add(Hold{Partition: s.partition, Offsets: s.offsets, Cause: Unknown, Usual: d.usual(nil, s.partition)})
 			return
 		}
 		hold.stoppedBy = snap.Time
@@ -92,12 +92,11 @@ func (d *Diagnoser) follow(s sighting, coverers []*txnMemory, snap *snapshot.Sna
 	if s.blocker.Known {
 		hold.blocker.Producer, hold.namedAt = s.blocker, d.now
 	}
-
-	d.report.Holds = append(d.report.Holds, d.judge(hold, s, coverers, snap))
+	d.judge(hold, s, coverers, snap)
 }
 
 // judge finds the cause of a hold that this collection saw.
-func (d *Diagnoser) judge(hold *holdMemory, s sighting, coverers []*txnMemory, snap *snapshot.Snapshot) *Hold {
+func (d *Diagnoser) judge(hold *holdMemory, s sighting, coverers []*txnMemory, snap *snapshot.Snapshot) {
 	e := evidence{
 		noOpenTransaction: !hold.blocker.Producer.Known && (s.Reading == snapshot.Read || s.offsets.LSO == s.offsets.HW),
 		watermarkStuck:    s.HWStuck,
@@ -136,7 +135,6 @@ func (d *Diagnoser) judge(hold *holdMemory, s sighting, coverers []*txnMemory, s
 			txn.abnormal = true
 		}
 	}
-	return report
 }
 
 // continuesIn goes by the blocker where it is known, because retention can move the LSO of a hang.

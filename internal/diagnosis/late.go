@@ -76,9 +76,10 @@ func (d *Diagnoser) began(hold *holdMemory) (estimate, verified time.Time) {
 	return earlier(estimate, hold.firstSeen), earlier(verified, hold.firstSeen)
 }
 
+// assess adds a hold to the list.
 func (d *Diagnoser) assess(p snapshot.Partition, hold *holdMemory, cause Cause) *Hold {
 	began, verified := d.began(hold)
-	h := &Hold{
+	h := Hold{
 		Partition: p, Cause: cause, ProbablyHanging: hold.probablyHanging, Blocker: hold.blocker, Usual: d.usual(hold.app, p),
 		Pause: hold.activity().pause, WritesHidden: hold.activity().sight == writesHidden,
 		Duration: d.now.Sub(began), Verified: hold.lastSeen.Sub(verified),
@@ -89,18 +90,19 @@ func (d *Diagnoser) assess(p snapshot.Partition, hold *holdMemory, cause Cause) 
 	}
 	h.Notable = cause == Hanging || h.ProbablyHanging || d.notable(h.Duration, h.Pause, h.Blocker.Timeout, h.Usual) ||
 		cause == Replication && d.now.Sub(hold.firstSeen) >= notableAge
-	h.Late = cause == Hanging || h.ProbablyHanging || d.late(h)
+	h.Late = cause == Hanging || h.ProbablyHanging || d.late(&h)
+	added := d.holds.add(h)
 	if h.Late && hold.topic.late == nil {
 		// Counting starts at zero before the hold ends, so that the first one shows as an increase.
 		hold.topic.late = &LateHolds{Topic: p.Topic, Outcomes: map[Outcome]uint64{}}
 	}
 	if h.Late && !hold.late {
-		hold.late, d.report.BecameLate = true, append(d.report.BecameLate, h)
+		hold.late, d.report.BecameLate = true, append(d.report.BecameLate, added)
 	}
 	if txn := hold.txn; txn != nil && h.Notable && (!txn.blocks.Known || p.Compare(txn.blocks.Value) < 0) {
 		txn.blocks = known(p)
 	}
-	return h
+	return added
 }
 
 func (h *Hold) timeout() time.Duration {

@@ -19,9 +19,10 @@ type consumedTopic struct {
 // consumedLog is what is known of the offsets of one partition.
 type consumedLog struct {
 	timeline
-	lso     int64 // as last read
-	grew    bool  // in this collection
-	hold    *Hold // if it has a notable one
+	lso     int64  // as last read
+	grew    bool   // in this collection
+	hold    *Hold  // if it has a notable one
+	blocker string // the id that held it when it was last read
 	records recordEvidence
 	logStart
 }
@@ -64,7 +65,7 @@ func (d *Diagnoser) followTopicLogs(topic *topicMemory, place snapshot.Topic, sn
 	now := d.instant()
 	for n, o := range snapshot.Slice(snap.Offsets, place) {
 		log := &topic.logs[n]
-		if log.hold, log.earlierStart = nil, log.start; !o.Readable || log.started && log.seenAt == now {
+		if log.hold, log.blocker, log.earlierStart = nil, "", log.start; !o.Readable || log.started && log.seenAt == now {
 			continue
 		}
 		if o.HW < log.end() { // The log was cut, so its history no longer applies.

@@ -113,10 +113,19 @@ func (d *Diagnoser) noteCommittedRecords(snap *snapshot.Snapshot) {
 	if len(decided) > 0 {
 		d.noteDecided(decided, snap)
 	}
-	d.consumers.ongoing, d.consumers.blockers = d.consumers.ongoing[:0], d.report.Holds
+	d.consumers.ongoing = d.consumers.ongoing[:0]
 	for _, txn := range d.txns {
 		if d.openNow(txn) && txn.ending == endUnseen && len(snap.Groups) > 0 {
 			d.consumers.ongoing = append(d.consumers.ongoing, txn)
+		}
+	}
+}
+
+// noteBlockers remembers whose first record lies at each LSO.
+func (d *Diagnoser) noteBlockers() {
+	for _, hold := range d.holds.all {
+		if log := d.log(hold.Partition); log != nil && hold.Expired == 0 {
+			log.blocker = hold.Blocker.TransactionalID
 		}
 	}
 }
@@ -126,12 +135,6 @@ func (d *Diagnoser) noteDecided(decided []*txnMemory, snap *snapshot.Snapshot) {
 	states := make(map[string]snapshot.State, len(decided))
 	for _, record := range snap.Coordinators.Transactions {
 		states[record.ID] = record.State
-	}
-	blockers := map[*consumedLog]string{}
-	for _, hold := range d.consumers.blockers {
-		if log := d.log(hold.Partition); log != nil && hold.Expired == 0 {
-			blockers[log] = hold.Blocker.TransactionalID
-		}
 	}
 	for _, txn := range decided {
 		state := states[txn.ID]
@@ -145,7 +148,7 @@ func (d *Diagnoser) noteDecided(decided []*txnMemory, snap *snapshot.Snapshot) {
 				continue
 			}
 			e, wrote := &log.records, recordRange{log.lso, snap.Offsets[i].HW - 1}
-			if blockers[log] == txn.ID && (txn.ending == endCommitted || !state.Commits()) { // A later transaction's commit says nothing of this one's start.
+			if log.blocker == txn.ID && (txn.ending == endCommitted || !state.Commits()) { // A later transaction's commit says nothing of this one's start.
 				wrote.last = min(wrote.last, wrote.first)
 			}
 			switch {

@@ -21,8 +21,9 @@ type Report struct {
 	Watching     time.Duration // since then
 	Undecided    Undecided
 	Coverage     Coverage
-	Holds        []*Hold       // most abnormal first
-	Transactions []Transaction // most abnormal first
+	Holds        []*Hold        // most abnormal first
+	RoutineHolds []RoutineHolds // the others
+	Transactions []Transaction  // most abnormal first
 	LateHolds    []LateHolds
 	// BecameLate and Ended are the late holds that this collection was the first to see as late, or as over.
 	BecameLate     []*Hold
@@ -107,6 +108,21 @@ type Hold struct {
 	WaitingGroups []string
 	// Behind are the partition's other open transactions that no coordinator showed.
 	Behind []snapshot.Producer
+}
+
+// RoutineHolds are over the detail limit and not notable, and have the same topic and usual.
+type RoutineHolds struct {
+	Like  *Hold // the first of them
+	Count int
+}
+
+// Held is how many partitions are held.
+func (r *Report) Held() int {
+	held := len(r.Holds)
+	for _, routine := range r.RoutineHolds {
+		held += routine.Count
+	}
+	return held
 }
 
 // Blocker is the transaction that holds a partition, as last known.

@@ -26,6 +26,7 @@ type cluster struct {
 	byID     map[int32]*broker
 	metadata metadataCache
 	last     lastOffsets
+	spare    spareMemory
 	budget   timeBudget
 }
 

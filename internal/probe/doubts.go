@@ -23,7 +23,7 @@ type cover struct {
 }
 
 func (c *cluster) findDoubts(snap *snapshot.Snapshot, focus snapshot.Focus) (doubts holdDoubts) {
-	covers, last := coversOf(snap, focus), c.last.offsets
+	covers, last := c.coversOf(snap, focus), c.last.offsets
 	for i := range snap.Holds {
 		o, before, cover := snap.Offsets[i], last[i], covers[i]
 		hold := snapshot.FollowedHold{LSO: unread}
@@ -51,8 +51,8 @@ func (c *cluster) findDoubts(snap *snapshot.Snapshot, focus snapshot.Focus) (dou
 	return doubts
 }
 
-func coversOf(snap *snapshot.Snapshot, focus snapshot.Focus) []cover {
-	covers := make([]cover, len(snap.Held))
+func (c *cluster) coversOf(snap *snapshot.Snapshot, focus snapshot.Focus) []cover {
+	covers := reuse(&c.spare.covers, len(snap.Held))
 	var topic snapshot.Topic
 	for n := range focus.Holds {
 		hold := &focus.Holds[n]
@@ -69,8 +69,8 @@ func coversOf(snap *snapshot.Snapshot, focus snapshot.Focus) []cover {
 		}
 		older := focus.Transactions[txn.ID].Start.Equal(txn.Start)
 		for _, i := range txn.Indexes {
-			c := &covers[i]
-			c.any, c.older, c.owners = true, c.older || older, c.owners || older && c.followed > 0 && focus.Holds[c.followed-1].Owner == txn.ID
+			by := &covers[i]
+			by.any, by.older, by.owners = true, by.older || older, by.owners || older && by.followed > 0 && focus.Holds[by.followed-1].Owner == txn.ID
 		}
 	}
 	return covers

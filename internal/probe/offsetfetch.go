@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"slices"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -67,7 +68,7 @@ type offsetFetchResponse struct {
 
 func (r *offsetFetchResponse) ReadFrom(src []byte) error {
 	d := commitDecoder{
-		Reader: kbin.Reader{Src: src}, version: r.Version, flexible: r.IsFlexible(),
+		wireReader: wireReader{kbin.Reader{Src: src}, r.IsFlexible()}, version: r.Version,
 		commits: make([]snapshot.Commit, 0, len(src)/leastCommitBytes), names: map[string]string{},
 	}
 	if r.Version >= 3 {
@@ -77,44 +78,43 @@ func (r *offsetFetchResponse) ReadFrom(src []byte) error {
 		r.groups = []fetchedGroup{d.group(r.only)}
 		return d.Complete()
 	}
-	count := d.length()
+	count := d.count()
 	r.groups = make([]fetchedGroup, 0, min(max(count, 0), groupsPerFetch))
 	for ; count > 0 && d.Ok(); count-- {
-		r.groups = append(r.groups, d.group(string(d.text())))
+		r.groups = append(r.groups, d.group(strings.Clone(d.text())))
 	}
-	d.tags()
+	d.endStruct()
 	return d.Complete()
 }
 
 type commitDecoder struct {
-	kbin.Reader
-	version  int16
-	flexible bool
-	commits  []snapshot.Commit // of the whole reply
-	names    map[string]string // of topics, so that each is copied once
+	wireReader
+	version int16
+	commits []snapshot.Commit // of the whole reply
+	names   map[string]string // of topics, so that each is copied once
 }
 
 func (d *commitDecoder) group(name string) fetchedGroup {
 	group := fetchedGroup{name: name}
-	for count := d.length(); count > 0 && d.Ok(); count-- {
+	for count := d.count(); count > 0 && d.Ok(); count-- {
 		d.topic(&group)
 	}
 	group.errorCode = d.Int16()
-	d.tags()
+	d.endStruct()
 	group.topics = inOrder(group.topics, byTopicName)
 	return group
 }
 
 func (d *commitDecoder) topic(group *fetchedGroup) {
 	text := d.text()
-	name, seen := d.names[string(text)]
+	name, seen := d.names[text]
 	if !seen {
-		name = string(text)
+		name = strings.Clone(text)
 		d.names[name] = name
 	}
 	var pending []int32
 	first, ascending := len(d.commits), true
-	for count := d.length(); count > 0 && d.Ok(); count-- {
+	for count := d.count(); count > 0 && d.Ok(); count-- {
 		switch commit, code := d.partition(); {
 		case code == kerr.UnstableOffsetCommit.Code:
 			pending = append(pending, commit.Partition)
@@ -123,7 +123,7 @@ func (d *commitDecoder) topic(group *fetchedGroup) {
 			d.commits = append(d.commits, commit)
 		}
 	}
-	d.tags()
+	d.endStruct()
 	if commits := slices.Clip(d.commits[first:]); len(commits) > 0 {
 		if !ascending {
 			commits = inOrder(commits, byPartition)
@@ -146,34 +146,8 @@ func (d *commitDecoder) partition() (commit snapshot.Commit, errorCode int16) {
 	}
 	d.text() // the metadata
 	errorCode = d.Int16()
-	d.tags()
+	d.endStruct()
 	return commit, errorCode
-}
-
-// length is an array's.
-func (d *commitDecoder) length() int32 {
-	if d.flexible {
-		return d.CompactArrayLen()
-	}
-	return d.ArrayLen()
-}
-
-// text is a string that may be null. It points into the reply.
-func (d *commitDecoder) text() []byte {
-	if d.flexible {
-		return d.Span(max(int(d.Uvarint())-1, 0))
-	}
-	return d.Span(max(int(d.Int16()), 0))
-}
-
-func (d *commitDecoder) tags() {
-	if !d.flexible {
-		return
-	}
-	for count := d.Uvarint(); count > 0 && d.Ok(); count-- {
-		d.Uvarint()
-		d.Span(int(d.Uvarint()))
-	}
 }
 
 func byTopicName(a, b snapshot.GroupTopic) int { return cmp.Compare(a.Topic, b.Topic) }

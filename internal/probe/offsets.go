@@ -27,8 +27,8 @@ func (c *cluster) readOffsets(ctx context.Context, snap *snapshot.Snapshot, focu
 		}
 		leaderless = leaderless || !o.Readable && c.byID[snap.Layout.Placements[i].Leader] == nil
 	}
-	snap.Held = make([]*snapshot.Held, len(snap.Offsets))
-	all := make([]snapshot.Held, 0, holds)
+	snap.Held = reuse(&c.spare.heldAt, len(snap.Offsets))
+	all := reuse(&c.spare.held, holds)[:0]
 	hold := func(i snapshot.Index) {
 		if o, before := snap.Offsets[i], c.last.offsets[i]; o.Readable && snap.Held[i] == nil {
 			all = append(all, snapshot.Held{Grew: !before.Readable || before.LEO != o.LEO})
@@ -59,7 +59,7 @@ func (c *cluster) readOffsets(ctx context.Context, snap *snapshot.Snapshot, focu
 // The log end comes first: in the other order, any write in between would show as a gap.
 func (c *cluster) readAllEnds(ctx context.Context, snap *snapshot.Snapshot) error {
 	layout := c.metadata.layout
-	snap.Time, snap.Layout, snap.Offsets = time.Now(), layout, make([]snapshot.Offsets, len(layout.Placements))
+	snap.Time, snap.Layout, snap.Offsets = time.Now(), layout, reuse(&c.spare.offsets, len(layout.Placements))
 	c.last.carryTo(layout)
 	return c.metadata.led.each(func(b *broker, partitions []snapshot.Index) error {
 		var errs errorSet

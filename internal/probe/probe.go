@@ -1,5 +1,5 @@
 // Package probe reads a cluster into a snapshot, and draws no conclusions. The requests
-// of one collection grow with the brokers, not with partitions, groups or transactions.
+// of one collection grow with the brokers and with what has changed.
 package probe
 
 import (
@@ -87,6 +87,7 @@ func (p *Probe) steps() []step {
 }
 
 // Collect reads what it can before ctx's deadline, which it must have, and gives the rest as problems.
+// The snapshot is valid until the next call.
 func (p *Probe) Collect(ctx context.Context, focus snapshot.Focus) *snapshot.Snapshot {
 	snap := &snapshot.Snapshot{Time: time.Now(), Durations: p.enabledCollectors()}
 	p.cluster.budget.reset(ctx)
@@ -98,7 +99,7 @@ func (p *Probe) Collect(ctx context.Context, focus snapshot.Focus) *snapshot.Sna
 		problems = append(problems, p.auditor.audit(ctx, snap, focus, p.opts.AuditInterval)...)
 		// Last, because it can wait on replication.
 		problems = append(problems, step{snapshot.CollectGroups, p.groups.readLast, true}.run(ctx, snap, focus)...)
-		p.cluster.last.offsets = snap.Offsets
+		p.cluster.last.offsets, p.cluster.spare.offsets = snap.Offsets, p.cluster.last.offsets
 	}
 	snap.Traffic = p.meter.Totals()
 	snap.ClusterID, snap.OffsetsPartitions = p.cluster.id, len(p.cluster.metadata.offsetsLog)

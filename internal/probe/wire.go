@@ -24,16 +24,13 @@ func (r *wireReader) count() int32 {
 
 // text is empty for a null. It points into the reply, and must be cloned to be kept.
 func (r *wireReader) text() string {
-	var s *string
+	size := 0
 	if r.flexible {
-		s = r.UnsafeCompactNullableString()
+		size = int(r.Uvarint()) - 1
 	} else {
-		s = r.UnsafeNullableString()
+		size = int(r.Int16())
 	}
-	if s == nil {
-		return ""
-	}
-	return *s
+	return kbin.UnsafeString(r.Span(max(size, 0)))
 }
 
 func (r *wireReader) endStruct() {
