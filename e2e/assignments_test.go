@@ -142,6 +142,6 @@ func groupsWithDescribeOnly(s scene) {
 	s.Plain(held, 0, 4)
 	shows(exporter, map[string]float64{withheldLag: 5, waitingGroup: 1}, "consumergroup", s.id("committed"))
 	shows(exporter, map[string]float64{withheldLag: 0, waitingGroup: -1}, "consumergroup", s.id("uncommitted"))
-	page := waited(exporter, unreadAge, 2, "consumergroup", s.id("stopped"))
-	require.EqualValues(s, 1, page.Value("collector_success", "collector", "groups"))
+	waited(exporter, unreadAge, 2, "consumergroup", s.id("stopped"))
+	shows(exporter, map[string]float64{"collector_success": 1}, "collector", "groups") // A busy broker can be late once.
 }

@@ -31,7 +31,7 @@ const timeoutMargin = 500 * time.Millisecond
 // hold a page's whole data model for each scraper until that has read it.
 type metricsHandler struct {
 	cluster *engine.Engine
-	own     []prometheus.Collector
+	own     prometheus.Gatherer
 
 	mu       sync.Mutex
 	report   *diagnosis.Report
@@ -41,7 +41,13 @@ type metricsHandler struct {
 
 // newMetricsHandler serves a cluster's report, and after it the metrics of own.
 func newMetricsHandler(cluster *engine.Engine, own ...prometheus.Collector) *metricsHandler {
-	return &metricsHandler{cluster: cluster, own: own}
+	return &metricsHandler{cluster: cluster, own: registryOf(own...)}
+}
+
+func registryOf(collectors ...prometheus.Collector) *prometheus.Registry {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors...)
+	return registry
 }
 
 // processCollectors describe the exporter itself.
@@ -56,10 +62,12 @@ var spareZip atomic.Pointer[gzip.Writer]
 
 func (h *metricsHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	format := expfmt.NegotiateAccept(r.Header, expfmt.DefaultAcceptedFormats()...)
+	own := sync.OnceValues(h.own.Gather)
+	go own() //nolint:errcheck // It reads /proc while the collection waits on the brokers.
 	report, err := h.cluster.Report(r.Context(), scrapeOf(r.Header.Get("X-Prometheus-Scrape-Timeout-Seconds")))
 	var page []byte
 	if err == nil {
-		page, err = h.page(report, format)
+		page, err = h.page(report, format, own)
 	}
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
@@ -76,7 +84,7 @@ func (h *metricsHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = io.Copy(w, body) // A scraper that is gone or cut off needs no answer.
 }
 
-func (h *metricsHandler) page(report *diagnosis.Report, format expfmt.Format) ([]byte, error) {
+func (h *metricsHandler) page(report *diagnosis.Report, format expfmt.Format, own prometheus.GathererFunc) ([]byte, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.report != report {
@@ -92,14 +100,14 @@ func (h *metricsHandler) page(report *diagnosis.Report, format expfmt.Format) ([
 	defer spareZip.Store(zip)
 	page := bytes.NewBuffer(make([]byte, 0, h.lastSize*9/8))
 	zip.Reset(page)
-	if err := errors.Join(render(zip, format, collector.All(report), h.own), zip.Close()); err != nil {
+	if err := errors.Join(render(zip, format, collector.All(report), own), zip.Close()); err != nil {
 		return nil, err
 	}
 	h.pages[format], h.lastSize = page.Bytes(), page.Len()
 	return page.Bytes(), nil
 }
 
-func render(w io.Writer, format expfmt.Format, ofReport, own []prometheus.Collector) error {
+func render(w io.Writer, format expfmt.Format, ofReport []prometheus.Collector, own prometheus.Gatherer) error {
 	if format.FormatType() == expfmt.TypeTextPlain {
 		rest, err := collector.WriteText(w, ofReport)
 		if err != nil {
@@ -107,13 +115,13 @@ func render(w io.Writer, format expfmt.Format, ofReport, own []prometheus.Collec
 		}
 		ofReport = []prometheus.Collector{rest}
 	}
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(append(ofReport, own...)...)
-	families, _ := registry.Gather()                                             // It leaves out a series that is at fault, which must not cost the page.
 	encoder := expfmt.NewEncoder(w, format.WithEscapingScheme(model.NoEscaping)) // No name needs any.
-	for _, family := range families {
-		if err := encoder.Encode(family); err != nil {
-			return err
+	for _, gatherer := range []prometheus.Gatherer{registryOf(ofReport...), own} {
+		families, _ := gatherer.Gather() // It leaves out a series that is at fault, which must not cost the page.
+		for _, family := range families {
+			if err := encoder.Encode(family); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

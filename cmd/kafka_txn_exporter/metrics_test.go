@@ -23,7 +23,7 @@ func BenchmarkPage(b *testing.B) {
 	handler := newMetricsHandler(nil)
 	b.ReportAllocs()
 	for b.Loop() {
-		_, err := handler.page(new(report), expfmt.NewFormat(expfmt.TypeTextPlain))
+		_, err := handler.page(new(report), expfmt.NewFormat(expfmt.TypeTextPlain), handler.own.Gather)
 		require.NoError(b, err)
 	}
 }

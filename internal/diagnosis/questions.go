@@ -55,9 +55,8 @@ func (d *Diagnoser) question(r *reader, p *position, o snapshot.Offsets, from in
 	case p.markersTo == o.HW: // It nearly always is a marker, so a costly look can wait.
 		due = age > d.tolerance() && (r.topic.producers.Value <= unknownProducers || age > recheckEvery)
 	default:
-		// On a topic that may be plain, the look comes a scrape early, or a reader that has just stopped would be unsettled until it is answered.
-		stopping := !p.moved && !r.topic.transactional && 2*age > d.tolerance()
-		due = !d.settled(w) || w.least == 0 && (still || old || stopping)
+		// A log that may be plain is examined at the first lag, or a reader that stops would be unsettled until the answer came.
+		due = !d.settled(w) || w.least == 0 && (still || old || !r.topic.transactional)
 	}
 	if due && e.askedAt != known(now) {
 		e.askedAt, e.askedFrom = known(now), from

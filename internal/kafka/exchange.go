@@ -85,8 +85,10 @@ func (b *Broker) send(conn io.ReadWriter, req kmsg.Request) (kmsg.Response, erro
 	if err != nil {
 		return nil, err
 	}
-	*buffer = frame
 	resp := req.ResponseKind()
+	if req.Key() != int16(kmsg.Metadata) { // That of all topics is rare, and larger than any other reply.
+		*buffer = frame
+	}
 	if err := decode(resp, frame); err != nil {
 		return nil, err
 	}
