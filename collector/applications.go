@@ -38,8 +38,9 @@ type Applications struct{ report *diagnosis.Report }
 func (Applications) Describe(ch chan<- *prometheus.Desc) { applicationMetrics.describe(ch) }
 
 // Collect implements prometheus.Collector.
-func (c Applications) Collect(ch chan<- prometheus.Metric) {
-	emit := sendTo(ch)
+func (c Applications) Collect(ch chan<- prometheus.Metric) { c.collect(&emitter{ch: ch}) }
+
+func (c Applications) collect(emit *emitter) {
 	for _, held := range c.report.HeldPartitions {
 		emit.value(heldPartitions, float64(held.Count), held.Application, held.Topic)
 	}

@@ -37,8 +37,9 @@ type Coverage struct{ report *diagnosis.Report }
 func (Coverage) Describe(ch chan<- *prometheus.Desc) { coverageMetrics.describe(ch) }
 
 // Collect implements prometheus.Collector.
-func (c Coverage) Collect(ch chan<- prometheus.Metric) {
-	emit := sendTo(ch)
+func (c Coverage) Collect(ch chan<- prometheus.Metric) { c.collect(&emitter{ch: ch}) }
+
+func (c Coverage) collect(emit *emitter) {
 	coverage := &c.report.Coverage
 	emit.value(up, flag(coverage.Up))
 	emit.value(scopeInfo, 1, coverage.Scope)

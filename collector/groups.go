@@ -34,8 +34,9 @@ type Groups struct{ report *diagnosis.Report }
 func (Groups) Describe(ch chan<- *prometheus.Desc) { groupMetrics.describe(ch) }
 
 // Collect implements prometheus.Collector.
-func (c Groups) Collect(ch chan<- prometheus.Metric) {
-	emit := sendTo(ch)
+func (c Groups) Collect(ch chan<- prometheus.Metric) { c.collect(&emitter{ch: ch}) }
+
+func (c Groups) collect(emit *emitter) {
 	for _, group := range c.report.Groups {
 		for _, topic := range group.Topics {
 			if lag := topic.Lag.Value; topic.Lag.Known {

@@ -20,8 +20,9 @@ type History struct{ report *diagnosis.Report }
 func (History) Describe(ch chan<- *prometheus.Desc) { historyMetrics.describe(ch) }
 
 // Collect implements prometheus.Collector.
-func (c History) Collect(ch chan<- prometheus.Metric) {
-	emit := sendTo(ch)
+func (c History) Collect(ch chan<- prometheus.Metric) { c.collect(&emitter{ch: ch}) }
+
+func (c History) collect(emit *emitter) {
 	for _, late := range c.report.LateHolds {
 		for _, outcome := range diagnosis.Outcomes {
 			emit.value(lateHoldsEnded, float64(late.Outcomes[outcome]), late.Topic, string(outcome))
@@ -30,6 +31,6 @@ func (c History) Collect(ch chan<- prometheus.Metric) {
 		for i, bound := range diagnosis.LateBuckets {
 			buckets[bound.Seconds()] = late.Buckets[i]
 		}
-		ch <- prometheus.MustNewConstHistogram(lateHoldDuration, late.Count, late.Sum.Seconds(), buckets, labelText(late.Topic))
+		emit.other(prometheus.MustNewConstHistogram(lateHoldDuration, late.Count, late.Sum.Seconds(), buckets, labelText(late.Topic)))
 	}
 }

@@ -22,8 +22,9 @@ type Limit struct{ report *diagnosis.Report }
 func (Limit) Describe(ch chan<- *prometheus.Desc) { limitMetrics.describe(ch) }
 
 // Collect implements prometheus.Collector.
-func (c Limit) Collect(ch chan<- prometheus.Metric) {
-	emit := sendTo(ch)
+func (c Limit) Collect(ch chan<- prometheus.Metric) { c.collect(&emitter{ch: ch}) }
+
+func (c Limit) collect(emit *emitter) {
 	dropped := c.report.Coverage.Unreadable - len(c.report.Coverage.UnreadableNamed)
 	leftOut := &emitter{}
 	// After a restart, the rules need a usual duration for partitions that Prometheus never saw.

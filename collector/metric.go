@@ -24,12 +24,17 @@ const maxLabelBytes = 256
 type metric = *family
 
 type family struct {
-	desc       *prometheus.Desc
-	name, help string
-	kind       prometheus.ValueType
-	labels     []string
-	order      []int // of the labels, by name
+	desc   *prometheus.Desc
+	number int // in the order of declaration
+	name   string
+	header string // its HELP and TYPE lines
+	kind   prometheus.ValueType
+	labels []string
+	order  []int // of the labels, by name
 }
+
+// families is how many have been declared.
+var families int
 
 // catalog lists the metrics of one collector as they are declared, for its Describe.
 type catalog []*prometheus.Desc
@@ -48,7 +53,9 @@ func (c *catalog) counter(name, help string, labels ...string) metric {
 }
 
 func (c *catalog) add(kind prometheus.ValueType, name, help string, labels []string) metric {
-	m := &family{desc: c.desc(name, help, labels...), name: prefix + name, help: help, kind: kind, labels: labels}
+	m := &family{desc: c.desc(name, help, labels...), number: families, name: prefix + name, kind: kind, labels: labels}
+	m.header = fmt.Sprintf("# HELP %s %s\n# TYPE %[1]s %[3]s\n", m.name, help, strings.ToLower(kind.ToDTO().String()))
+	families++
 	for _, label := range slices.Sorted(slices.Values(labels)) {
 		m.order = append(m.order, slices.Index(labels, label))
 	}

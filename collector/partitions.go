@@ -50,8 +50,9 @@ type Partitions struct{ report *diagnosis.Report }
 func (Partitions) Describe(ch chan<- *prometheus.Desc) { partitionMetrics.describe(ch) }
 
 // Collect implements prometheus.Collector.
-func (c Partitions) Collect(ch chan<- prometheus.Metric) {
-	emit := sendTo(ch)
+func (c Partitions) Collect(ch chan<- prometheus.Metric) { c.collect(&emitter{ch: ch}) }
+
+func (c Partitions) collect(emit *emitter) {
 	for _, hold := range c.report.Holds {
 		if hold.Detail != diagnosis.OverLimit {
 			traceHold(emit, hold)

@@ -1,65 +1,73 @@
 package collector
 
 import (
-	"bufio"
-	"cmp"
 	"io"
-	"maps"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus"
+
+	"kafka_txn_exporter/internal/diagnosis"
 )
 
-// WriteText writes the collectors' gauges and counters in Prometheus' text format, and returns a collector of
-// their other metrics. A Registry gives the same lines, but hashes, sorts and copies each series to do so.
-func WriteText(w io.Writer, collectors []prometheus.Collector) (rest prometheus.Collector, err error) {
-	ch := make(chan prometheus.Metric, 256)
-	go func() {
-		defer close(ch)
-		for _, c := range collectors {
-			c.Collect(ch)
+// WriteText writes a report's gauges and counters in Prometheus' text format, and returns a collector of its
+// other metrics. A Registry gives the same lines, but hashes, sorts and copies each series to do so.
+func WriteText(w io.Writer, report *diagnosis.Report) (rest prometheus.Collector, err error) {
+	page := sparePage.Swap(nil)
+	if page == nil {
+		page = &textPage{families: make([][]byte, families)}
+	}
+	defer sparePage.Store(page)
+	for _, s := range subjects(report) {
+		s.collect(&emitter{page: page})
+	}
+	for n, lines := range page.families {
+		if err == nil {
+			_, err = w.Write(lines)
 		}
-	}()
-	families := map[*family][]*series{}
-	var others metrics
-	for m := range ch {
-		if s, ok := m.(*series); ok {
-			families[s.family] = append(families[s.family], s)
-		} else {
-			others = append(others, m)
+		if page.families[n] = lines[:0]; cap(lines) > 4*len(lines) { // It has shrunk.
+			page.families[n] = nil
 		}
 	}
+	rest, page.others = page.others, nil
+	return rest, err
+}
 
-	out := bufio.NewWriter(w) // It keeps its first error for Flush.
-	for _, f := range slices.SortedFunc(maps.Keys(families), func(a, b *family) int { return cmp.Compare(a.name, b.name) }) {
-		_, _ = out.WriteString("# HELP " + f.name + " " + f.help + "\n# TYPE " + f.name + " " + strings.ToLower(f.kind.ToDTO().String()) + "\n")
-		for _, s := range families[f] {
-			_, _ = out.Write(s.appendLine(out.AvailableBuffer()))
-		}
+// textPage keeps the lines of each metric together, as the format demands.
+type textPage struct {
+	families [][]byte // by family.number
+	others   metrics
+}
+
+// sparePage is kept because a sync.Pool would lose it between two scrapes.
+var sparePage atomic.Pointer[textPage]
+
+func (p *textPage) add(m metric, value float64, labels []string) {
+	text := p.families[m.number]
+	if len(text) == 0 {
+		text = append(text, m.header...)
 	}
-	return others, out.Flush()
+	text = append(text, m.name...)
+	separator := byte('{')
+	for _, n := range m.order {
+		text = append(append(append(text, separator), m.labels[n]...), '=', '"')
+		text, separator = append(append(text, escaper.Replace(labelText(labels[n]))...), '"'), ','
+	}
+	if len(m.order) > 0 {
+		text = append(text, '}')
+	}
+	if text = append(text, ' '); value == math.Trunc(value) && math.Abs(value) < 1e6 { // the same digits, sooner
+		text = strconv.AppendInt(text, int64(value), 10)
+	} else {
+		text = strconv.AppendFloat(text, value, 'g', -1, 64)
+	}
+	text = append(text, '\n')
+	p.families[m.number] = text
 }
 
 var escaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
-
-func (s *series) appendLine(line []byte) []byte {
-	line = append(line, s.name...)
-	separator := byte('{')
-	for _, n := range s.order {
-		line = append(append(append(line, separator), s.labels[n]...), '=', '"')
-		line, separator = append(append(line, escaper.Replace(labelText(s.labelValues[n]))...), '"'), ','
-	}
-	if len(s.order) > 0 {
-		line = append(line, '}')
-	}
-	if line = append(line, ' '); s.value == math.Trunc(s.value) && math.Abs(s.value) < 1e6 { // the same digits, sooner
-		return append(strconv.AppendInt(line, int64(s.value), 10), '\n')
-	}
-	return append(strconv.AppendFloat(line, s.value, 'g', -1, 64), '\n')
-}
 
 // metrics collects what has been collected before.
 type metrics []prometheus.Metric

@@ -22,7 +22,7 @@ func TestWriteTextGivesTheLinesOfARegistry(t *testing.T) {
 	}
 
 	var page strings.Builder
-	rest, err := WriteText(&page, All(report))
+	rest, err := WriteText(&page, report)
 	require.NoError(t, err)
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(rest)

@@ -23,8 +23,9 @@ type Topics struct{ report *diagnosis.Report }
 func (Topics) Describe(ch chan<- *prometheus.Desc) { topicMetrics.describe(ch) }
 
 // Collect implements prometheus.Collector.
-func (c Topics) Collect(ch chan<- prometheus.Metric) {
-	emit := sendTo(ch)
+func (c Topics) Collect(ch chan<- prometheus.Metric) { c.collect(&emitter{ch: ch}) }
+
+func (c Topics) collect(emit *emitter) {
 	for _, topic := range c.report.Topics {
 		emit.value(produced, float64(topic.Produced), topic.Name)
 		if topic.Skew.Known {

@@ -21,8 +21,9 @@ type Traffic struct{ report *diagnosis.Report }
 func (Traffic) Describe(ch chan<- *prometheus.Desc) { trafficMetrics.describe(ch) }
 
 // Collect implements prometheus.Collector.
-func (c Traffic) Collect(ch chan<- prometheus.Metric) {
-	emit := sendTo(ch)
+func (c Traffic) Collect(ch chan<- prometheus.Metric) { c.collect(&emitter{ch: ch}) }
+
+func (c Traffic) collect(emit *emitter) {
 	for _, traffic := range c.report.Coverage.Traffic {
 		emit.value(requests, float64(traffic.Requests), traffic.API)
 		emit.value(sentBytes, float64(traffic.SentBytes), traffic.API)

@@ -40,8 +40,9 @@ type Transactions struct{ report *diagnosis.Report }
 func (Transactions) Describe(ch chan<- *prometheus.Desc) { transactionMetrics.describe(ch) }
 
 // Collect implements prometheus.Collector.
-func (c Transactions) Collect(ch chan<- prometheus.Metric) {
-	emit := sendTo(ch)
+func (c Transactions) Collect(ch chan<- prometheus.Metric) { c.collect(&emitter{ch: ch}) }
+
+func (c Transactions) collect(emit *emitter) {
 	open := map[snapshot.State]int{}
 	var oldest time.Duration
 	for _, txn := range c.report.Transactions {

@@ -100,16 +100,17 @@ func (h *metricsHandler) page(report *diagnosis.Report, format expfmt.Format, ow
 	defer spareZip.Store(zip)
 	page := bytes.NewBuffer(make([]byte, 0, h.lastSize*9/8))
 	zip.Reset(page)
-	if err := errors.Join(render(zip, format, collector.All(report), own), zip.Close()); err != nil {
+	if err := errors.Join(render(zip, format, report, own), zip.Close()); err != nil {
 		return nil, err
 	}
 	h.pages[format], h.lastSize = page.Bytes(), page.Len()
 	return page.Bytes(), nil
 }
 
-func render(w io.Writer, format expfmt.Format, ofReport []prometheus.Collector, own prometheus.Gatherer) error {
+func render(w io.Writer, format expfmt.Format, report *diagnosis.Report, own prometheus.Gatherer) error {
+	ofReport := collector.All(report)
 	if format.FormatType() == expfmt.TypeTextPlain {
-		rest, err := collector.WriteText(w, ofReport)
+		rest, err := collector.WriteText(w, report)
 		if err != nil {
 			return err
 		}

@@ -16,7 +16,8 @@ type coverers struct {
 func (c coverers) of(i snapshot.Index) []*txnMemory { return c.lists[c.listAt[i]] }
 
 func (d *Diagnoser) coverers(partitions int) coverers {
-	c := coverers{lists: make([][]*txnMemory, 1, 1+len(d.txns)), listAt: make([]int32, partitions)}
+	c := coverers{lists: make([][]*txnMemory, 1, 1+len(d.txns)), listAt: resize(d.holds.listAt[:0], partitions)}
+	d.holds.listAt = c.listAt
 	extended := map[int32]int32{} // each list, with the transaction at hand
 	for _, txn := range d.txns {
 		if !d.openNow(txn) {

@@ -6,6 +6,7 @@ type holdList struct {
 	all     []*Hold
 	routine []Hold
 	claims  []claim
+	listAt  []int32 // of the coverers
 }
 
 func (l *holdList) reset() {

@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 
@@ -71,8 +72,8 @@ func (b *Broker) send(conn io.ReadWriter, req kmsg.Request) (kmsg.Response, erro
 		return nil, nil
 	}
 	req.SetVersion(version)
-	buffer, correlationID := buffers.Get().(*[]byte), ownCorrelationID()
-	defer buffers.Put(buffer)
+	buffer, correlationID := cmp.Or(b.buffer.Swap(nil), new([]byte)), ownCorrelationID()
+	defer b.buffer.Store(buffer)
 	*buffer = formatter.AppendRequest((*buffer)[:0], req, correlationID)
 	if _, err := conn.Write(*buffer); err != nil {
 		return nil, err
@@ -86,7 +87,7 @@ func (b *Broker) send(conn io.ReadWriter, req kmsg.Request) (kmsg.Response, erro
 		return nil, err
 	}
 	resp := req.ResponseKind()
-	if req.Key() != int16(kmsg.Metadata) { // That of all topics is rare, and larger than any other reply.
+	if req.Key() == int16(kmsg.ListOffsets) || req.Key() == int16(kmsg.OffsetFetch) { // Other large replies are rare.
 		*buffer = frame
 	}
 	if err := decode(resp, frame); err != nil {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/twmb/franz-go/pkg/kbin"
@@ -36,8 +35,6 @@ func (e ReplyTooLargeError) Error() string {
 
 // Bounded is a request whose reply has a limit of its own, in place of MaxReplyBytes.
 type Bounded interface{ MaxReplyBytes() int64 }
-
-var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // kafka-go counts its correlation ids from 1 on each connection. Ours have this bit set.
 const ownBit = 1 << 30
