@@ -68,7 +68,7 @@ func list(ctx context.Context, clusters []config.Cluster, opts config.ListOption
 }
 
 func listCluster(ctx context.Context, of config.Cluster) (seen listing) {
-	of.Options.Diagnosis.DetailLimit = math.MaxInt
+	of.Diagnosis.DetailLimit = math.MaxInt
 	cluster := engine.New(of.Options, log.NewNopLogger())
 	var earlier, report *diagnosis.Report
 	for n := range listCollections {

@@ -42,13 +42,13 @@ func (w *world) openAll(producer int64, timeout time.Duration) {
 }
 
 // checkpoint runs one transaction over every partition, for two scrapes.
-func (w *world) checkpoint(producer int64) (total reads) {
+func (w *world) checkpoint() (total reads) {
 	for range 2 {
-		w.openAll(producer, flinkTimeout)
+		w.openAll(1, flinkTimeout)
 		r := w.cost()
 		total.offsets, total.tables = total.offsets+r.offsets, total.tables+r.tables
 	}
-	w.End(idOf(producer), true)
+	w.end(true)
 	return total
 }
 
@@ -79,9 +79,9 @@ func TestAHealthyJobWithALongTimeoutCostsNoProducers(t *testing.T) {
 	inWorld(t, 24, func(t *testing.T, w *world) {
 		w.after(0)
 		for range KnownAfter + 1 {
-			w.checkpoint(1)
+			w.checkpoint()
 		}
-		require.Equal(t, reads{offsets: 2 * 3 * 24}, w.checkpoint(1))
+		require.Equal(t, reads{offsets: 2 * 3 * 24}, w.checkpoint())
 	})
 }
 
@@ -113,7 +113,7 @@ func TestAMaskedHangIsProvenWithinTwoScrapesOfTheMasksEnd(t *testing.T) {
 			inWorld(t, 1, func(t *testing.T, w *world) {
 				w.after(0)
 				for range KnownAfter + 1 {
-					w.checkpoint(1)
+					w.checkpoint()
 				}
 				if scrapesBehind < 0 {
 					w.Write(stranger, 0)
@@ -197,7 +197,7 @@ func TestRoutineHoldsOverTheLimitAreSummedUpAndAReportNeverChanges(t *testing.T)
 	inWorld(t, 30, func(t *testing.T, w *world) {
 		w.DetailLimit = 4
 		w.after(0)
-		w.checkpoint(1)
+		w.checkpoint()
 		w.openAll(1, flinkTimeout)
 		report := w.after(interval)
 		require.Len(t, report.Holds, 4)

@@ -85,7 +85,7 @@ func (r *producerReader) enqueue(snap *snapshot.Snapshot, wants []want) (queues 
 			refused = true
 		} else if leader := r.cluster.byID[snap.Layout.Placements[w.index].Leader]; leader != nil {
 			if queues[leader] == nil {
-				queues[leader] = &queue{}
+				queues[leader] = &queue{most: len(wants)}
 			}
 			queues[leader].waiting = append(queues[leader].waiting, queued{w, topic, table, snap.Offsets[w.index].LEO})
 		}
@@ -109,12 +109,11 @@ func (r *producerReader) drain(ctx context.Context, b *broker, layout *snapshot.
 		}
 		reply, err := ask[*producersReply](ctx, b, newProducersRequest(layout, asked, ended))
 		q.spent += requestCost
-		if tooLarge, ok := errors.AsType[kafka.ReplyTooLargeError](err); ok {
-			if r.learnFromSize(batch, tooLarge.Size); len(batch) > 1 {
-				q.waiting = append(q.waiting, batch...)
-			} else {
-				errs = append(errs, err)
-			}
+		if tooLarge, ok := errors.AsType[kafka.ReplyTooLargeError](err); ok && len(batch) > 1 {
+			q.waiting, q.most = append(q.waiting, batch...), max(len(batch)/4, 1) // Only smaller batches show which table it is.
+		} else if ok {
+			q.spent += r.learn(batch, asked, []partitionProducers{{index: asked[0], count: int32(tooLarge.Size / producerBytes)}})
+			errs = append(errs, err)
 		} else if err != nil {
 			return read, errors.Join(errs.join(), err)
 		} else {
@@ -146,13 +145,4 @@ func (r *producerReader) learn(batch []queued, asked []snapshot.Index, described
 		cost += partitionCost + int(p.count)
 	}
 	return cost
-}
-
-// learnFromSize shares out a reply that was refused unread, so that the next batch is at most a quarter of it.
-func (r *producerReader) learnFromSize(batch []queued, bytes int64) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, w := range batch {
-		w.learn(int32(bytes/producerBytes)/int32(len(batch)), r.turn)
-	}
 }

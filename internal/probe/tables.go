@@ -107,6 +107,7 @@ type queue struct {
 	waiting []queued
 	putOff  []queued
 	spent   int
+	most    int // partitions in a batch
 }
 
 // nextBatch takes the most needed tables that fit one reply, in ascending order. Large ones come last, and take turns.
@@ -121,7 +122,7 @@ func (q *queue) nextBatch() (batch []queued) {
 		case q.spent >= allowance[w.need], w.need == needBaseline && cost >= largeCost:
 			q.putOff = append(q.putOff, w)
 			return true
-		case len(batch) > 0 && expected+cost > batchCost, q.spent+expected >= allowance[w.need], sampled[w.topic]:
+		case len(batch) == q.most, len(batch) > 0 && expected+cost > batchCost, q.spent+expected >= allowance[w.need], sampled[w.topic]:
 			return false
 		default:
 			if w.guessed() { // One partition shows what the others are like.
