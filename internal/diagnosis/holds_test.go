@@ -206,3 +206,26 @@ func TestAProducerThatDiesOnANewTopicIsLateInTheSecondScrape(t *testing.T) {
 		require.True(t, holdOn(w.after(interval), 0).Late)
 	})
 }
+
+func TestAJobThatCommitsWhileANewPartitionIsReadWasNotSilent(t *testing.T) {
+	inWorld(t, 2, func(t *testing.T, w *world) {
+		w.Logs = w.Logs[:1]
+		w.after(0)
+		w.open(1, 0, time.Minute)
+		w.after(interval)
+		w.open(1, 0, time.Minute)
+		w.Logs = w.Logs[:2]
+		w.open(2, 1, time.Minute)
+		w.BeforeRequest = func(req scripttest.Request) error {
+			if metadata, is := req.Request.(*kmsg.MetadataRequest); is && metadata.Topics == nil {
+				w.end(true)
+			}
+			return nil
+		}
+		busy := w.txns[idOf(1)]
+		report := w.after(interval)
+		require.Zero(t, busy.longest, "it wrote between every two scrapes")
+		require.Equal(t, endCommitted, busy.ending)
+		require.Equal(t, Ongoing, holdOn(report, 1).Cause)
+	})
+}

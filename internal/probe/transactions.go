@@ -52,11 +52,7 @@ func (c *cluster) readTransactions(ctx context.Context, snap *snapshot.Snapshot,
 			answered[id] = true
 		}
 		for _, txn := range reply.found {
-			answered[txn.ID], txn.Watched, txn.Indexes = true, txn.Partitions, snap.Layout.Indexes(txn.Partitions)
-			if len(txn.Indexes) < len(txn.Partitions) {
-				txn.Watched = c.watched(txn.Partitions)
-			}
-			view.Transactions = append(view.Transactions, txn)
+			answered[txn.ID], view.Transactions = true, append(view.Transactions, c.located(txn, snap.Layout))
 		}
 	}
 	unanswered := func(id string) bool { return !answered[id] }
@@ -85,10 +81,41 @@ func (c *cluster) readNewTopics(ctx context.Context, snap *snapshot.Snapshot, fo
 		return nil
 	}
 	err := errors.Join(c.refreshIfDue(ctx, answering(c.members), focus), c.readOffsets(ctx, snap, focus))
-	for n := range txns {
-		txns[n].Indexes = snap.Layout.Indexes(txns[n].Watched)
+	return errors.Join(err, c.describeAgain(ctx, snap))
+}
+
+// describeAgain makes the open transactions newer than the offsets. One that had ended before those were read would look silent.
+func (c *cluster) describeAgain(ctx context.Context, snap *snapshot.Snapshot) error {
+	view, open := &snap.Coordinators, map[int32][]string{}
+	for _, txn := range view.Transactions {
+		if txn.State.Open() {
+			open[txn.Coordinator] = append(open[txn.Coordinator], txn.ID)
+		}
+	}
+	replies, err := fromEach(c.members, func(b *broker) (descriptions, error) { return describe(ctx, b, open[b.id]) })
+	view.To = time.Now()
+	newer := map[string]snapshot.Transaction{}
+	for _, reply := range replies {
+		for _, txn := range reply.found {
+			newer[txn.ID] = txn
+		}
+	}
+	for n, txn := range view.Transactions {
+		if again, found := newer[txn.ID]; found && again.Coordinator == txn.Coordinator {
+			txn = again
+		}
+		view.Transactions[n] = c.located(txn, snap.Layout)
 	}
 	return err
+}
+
+// located fills in which of a transaction's partitions are watched, and their indexes.
+func (c *cluster) located(txn snapshot.Transaction, layout *snapshot.Layout) snapshot.Transaction {
+	txn.Watched, txn.Indexes = txn.Partitions, layout.Indexes(txn.Partitions)
+	if len(txn.Indexes) < len(txn.Partitions) {
+		txn.Watched = c.watched(txn.Partitions)
+	}
+	return txn
 }
 
 // watched keeps the partitions that pass the topic filters, and has the metadata refreshed if it lacks one.
