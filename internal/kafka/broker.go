@@ -37,7 +37,7 @@ type Broker struct {
 
 	versions atomic.Pointer[map[int16]int16]
 	// buffer is for requests and replies, unless one is under way.
-	buffer atomic.Pointer[[]byte]
+	buffer atomic.Pointer[buffer]
 	// identified is the last connection that named the right cluster.
 	identified atomic.Value
 	// throttledUntil is nil unless the latest reply carried a throttle time.

@@ -3,6 +3,7 @@ package kafka
 import (
 	"context"
 	"net"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -55,4 +56,40 @@ func TestAThrottleTimeIsWaitedOutOrNamed(t *testing.T) {
 	require.ErrorIs(t, broker.explain(context.DeadlineExceeded), ErrThrottled)
 	broker.throttledUntil.Store(new(time.Now().Add(-quotaMemory)))
 	require.ErrorIs(t, broker.explain(context.DeadlineExceeded), ErrNoAnswer)
+}
+
+func TestAReplyDoesNotChangeWithTheNext(t *testing.T) {
+	cluster := kafkatest.StartFake(t, 1)
+	kafkatest.Answer(cluster, func(req *kmsg.DescribeGroupsRequest) kmsg.Response {
+		members := []kmsg.DescribeGroupsResponseGroupMember{{MemberAssignment: []byte(req.Groups[0])}}
+		return &kmsg.DescribeGroupsResponse{Groups: []kmsg.DescribeGroupsResponseGroup{{Members: members}}}
+	})
+	broker := NewBroker(cluster.Addrs[0], "", Security{}, new(Meter))
+	defer broker.Close()
+	require.NoError(t, request(broker, &kmsg.DescribeGroupsRequest{Groups: []string{strings.Repeat("x", 1000)}}, time.Minute))
+
+	first, err := broker.Request(t.Context(), &kmsg.DescribeGroupsRequest{Groups: []string{"one"}})
+	require.NoError(t, err)
+	require.NoError(t, request(broker, &kmsg.DescribeGroupsRequest{Groups: []string{"two"}}, time.Minute))
+	require.Equal(t, "one", string(first.(*kmsg.DescribeGroupsResponse).Groups[0].Members[0].MemberAssignment))
+}
+
+func TestTheMemoryForALargeReplyIsKeptOnlyWhileItIsNeeded(t *testing.T) {
+	const large = 100_000
+	cluster := kafkatest.StartFake(t, 1)
+	kafkatest.Answer(cluster, func(*kmsg.OffsetFetchRequest) kmsg.Response {
+		return &kmsg.OffsetFetchResponse{Groups: make([]kmsg.OffsetFetchResponseGroup, large)}
+	})
+	broker := NewBroker(cluster.Addrs[0], "", Security{}, new(Meter))
+	defer broker.Close()
+	keptAfter := func(req kmsg.Request) int {
+		require.NoError(t, request(broker, req, time.Minute))
+		return cap(broker.buffer.Load().bytes)
+	}
+	require.Greater(t, keptAfter(&kmsg.OffsetFetchRequest{}), large)
+	require.Greater(t, keptAfter(MetadataOf()), large)
+	for range oversizedFor {
+		keptAfter(MetadataOf())
+	}
+	require.Less(t, keptAfter(MetadataOf()), large)
 }

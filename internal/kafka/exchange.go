@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/segmentio/kafka-go/protocol"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -66,30 +67,51 @@ func (e *exchange) RawExchange(conn io.ReadWriter) (_ protocol.Message, err erro
 
 var formatter = kmsg.NewRequestFormatter(kmsg.FormatterClientID(clientID))
 
+// oversizedFor is many collections' worth of requests.
+const oversizedFor = 200
+
+// buffer serves one request and its reply at a time.
+type buffer struct {
+	bytes     []byte
+	smallUses int // in a row
+}
+
+func (b *buffer) dropIfOversized() {
+	if b.smallUses++; cap(b.bytes) <= 4*len(b.bytes) {
+		b.smallUses = 0
+	} else if b.smallUses >= oversizedFor {
+		*b = buffer{}
+	}
+}
+
 func (b *Broker) send(conn io.ReadWriter, req kmsg.Request) (kmsg.Response, error) {
 	version, served := b.Version(req.Key())
 	if !served {
 		return nil, nil
 	}
 	req.SetVersion(version)
-	buffer, correlationID := cmp.Or(b.buffer.Swap(nil), new([]byte)), ownCorrelationID()
+	buffer, correlationID := cmp.Or(b.buffer.Swap(nil), new(buffer)), ownCorrelationID()
 	defer b.buffer.Store(buffer)
-	*buffer = formatter.AppendRequest((*buffer)[:0], req, correlationID)
-	if _, err := conn.Write(*buffer); err != nil {
+	buffer.bytes = formatter.AppendRequest(buffer.bytes[:0], req, correlationID)
+	if _, err := conn.Write(buffer.bytes); err != nil {
 		return nil, err
 	}
 	limit := int64(MaxReplyBytes)
 	if bounded, ok := req.(Bounded); ok {
 		limit = bounded.MaxReplyBytes()
 	}
-	frame, err := readFrame(conn, (*buffer)[:0], correlationID, limit)
+	frame, err := readFrame(conn, buffer.bytes[:0], correlationID, limit)
 	if err != nil {
 		return nil, err
 	}
-	resp := req.ResponseKind()
-	if req.Key() == int16(kmsg.ListOffsets) || req.Key() == int16(kmsg.OffsetFetch) { // Other large replies are rare.
-		*buffer = frame
+	switch kmsg.Key(req.Key()) {
+	case kmsg.ListOffsets, kmsg.OffsetFetch: // Other large replies are rare.
+		buffer.bytes = frame
+	case kmsg.DescribeGroups: // No other reply has fields of bytes.
+		frame = slices.Clone(frame)
 	}
+	buffer.dropIfOversized()
+	resp := req.ResponseKind()
 	if err := decode(resp, frame); err != nil {
 		return nil, err
 	}

@@ -89,7 +89,7 @@ func readFrame(r io.Reader, buffer []byte, correlationID int32, limit int64) ([]
 	return frame, nil
 }
 
-// decode fills resp from a frame, and keeps no reference to it.
+// decode fills resp from a frame. kmsg copies strings, but its fields of bytes point into the frame.
 func decode(resp kmsg.Response, frame []byte) error {
 	body := kbin.Reader{Src: frame[replyHeaderBytes:]}
 	if resp.IsFlexible() && resp.Key() != int16(kmsg.ApiVersions) {
