@@ -35,16 +35,16 @@ func (w *world) measure(after time.Duration) (r reads) {
 
 func (w *world) cost() reads { return w.measure(interval) }
 
-func (w *world) openAll(producer int64, timeout time.Duration) {
+func (w *world) openAll() {
 	for p := range w.Logs {
-		w.open(producer, p, timeout)
+		w.open(1, p, flinkTimeout)
 	}
 }
 
 // checkpoint runs one transaction over every partition, for two scrapes.
 func (w *world) checkpoint() (total reads) {
 	for range 2 {
-		w.openAll(1, flinkTimeout)
+		w.openAll()
 		r := w.cost()
 		total.offsets, total.tables = total.offsets+r.offsets, total.tables+r.tables
 	}
@@ -198,14 +198,14 @@ func TestRoutineHoldsOverTheLimitAreSummedUpAndAReportNeverChanges(t *testing.T)
 		w.DetailLimit = 4
 		w.after(0)
 		w.checkpoint()
-		w.openAll(1, flinkTimeout)
+		w.openAll()
 		report := w.after(interval)
 		require.Len(t, report.Holds, 4)
 		require.Len(t, report.RoutineHolds, 1)
 		require.Equal(t, 30, report.Held())
 
 		shown, like := *report.Holds[0], *report.RoutineHolds[0].Like
-		w.openAll(1, flinkTimeout)
+		w.openAll()
 		w.after(interval)
 		require.Equal(t, shown, *report.Holds[0])
 		require.Equal(t, like, *report.RoutineHolds[0].Like)
@@ -213,5 +213,22 @@ func TestRoutineHoldsOverTheLimitAreSummedUpAndAReportNeverChanges(t *testing.T)
 		late := w.after(10 * time.Minute)
 		require.Len(t, late.Holds, 30, "a notable hold is never summed up")
 		require.Empty(t, late.RoutineHolds)
+	})
+}
+
+func TestTheMemoryForAnIncidentsHoldsIsGivenBack(t *testing.T) {
+	inWorld(t, 100, func(t *testing.T, w *world) {
+		w.openAll()
+		w.after(0)
+		for range 3 {
+			require.Len(t, w.after(3*time.Minute).Holds, 100)
+		}
+		w.end(true)
+		for range 3 {
+			w.after(interval)
+		}
+		require.Zero(t, cap(w.holds.claims), "each points to a hold")
+		require.Zero(t, cap(w.holds.all))
+		require.Zero(t, cap(w.Focus().Holds))
 	})
 }

@@ -29,10 +29,9 @@ type Options struct {
 // Diagnoser is the memory of earlier snapshots. It is not safe for concurrent use.
 type Diagnoser struct {
 	Options
-	origin, now   time.Time // of the first and the latest snapshot
-	report        *Report
-	holds         holdList // of that report
-	followedHolds []snapshot.FollowedHold
+	origin, now time.Time // of the first and the latest snapshot
+	report      *Report
+	holds       holdList // of that report
 
 	layout       *snapshot.Layout
 	topics       map[string]*topicMemory

@@ -10,7 +10,7 @@ import (
 // Focus is what the next snapshot should look at closely. It is valid until the next call.
 func (d *Diagnoser) Focus() snapshot.Focus {
 	focus := snapshot.Focus{
-		Holds: d.followedHolds[:0], Transactions: make(map[string]snapshot.FollowedTransaction, len(d.txns)),
+		Holds: d.holds.followed[:0], Transactions: make(map[string]snapshot.FollowedTransaction, len(d.txns)),
 		BaselineTimeout: d.timeoutJudgedBy(0), Owners: map[int64]string{}, GroupFocus: d.groupFocus(),
 	}
 	for _, hold := range d.holds.all {
@@ -29,7 +29,7 @@ func (d *Diagnoser) Focus() snapshot.Focus {
 			focus.TransactionalTopics = append(focus.TransactionalTopics, name)
 		}
 	}
-	d.followedHolds = focus.Holds
+	d.holds.followed = focus.Holds
 	return focus
 }
 

@@ -1,16 +1,19 @@
 package diagnosis
 
+import "kafka_txn_exporter/internal/snapshot"
+
 // holdList has every hold of one collection. Thousands can be routine, and few of those are
 // shown, so they live in memory that the next collection uses again.
 type holdList struct {
-	all     []*Hold
-	routine []Hold
-	claims  []claim
-	listAt  []int32 // of the coverers
+	all      []*Hold
+	routine  []Hold
+	claims   []claim
+	followed []snapshot.FollowedHold // of the focus
+	listAt   []int32                 // of the coverers
 }
 
 func (l *holdList) reset() {
-	if cap(l.routine) > 4*len(l.routine) { // It has shrunk.
+	if cap(l.all) > 4*len(l.all) || cap(l.routine) > 4*len(l.routine) { // It has shrunk.
 		*l = holdList{}
 	}
 	clear(l.all)
