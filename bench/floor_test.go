@@ -19,8 +19,8 @@ import (
 )
 
 // floors are bare requests, encoded beforehand and never decoded. The first is one ListOffsets over all partitions.
-// The second adds what no exporter could leave out and still know what this one does: the LSO where a partition
-// is written or held, the HW where it is both, the groups' commits, the open transactions, and the metadata every 30 s.
+// The second adds this exporter's routine reads, in turn: the LSO where a partition is written or held, the HW where it is
+// both, the groups' commits, the open transactions, and the metadata every 30 s. It leaves out producers, the ping and the audit.
 func floors(t *testing.T, s subject) (oneRead, neededReads func()) {
 	metadata, err := s.Admin.Metadata(t.Context())
 	require.NoError(t, err)
@@ -44,7 +44,7 @@ func floors(t *testing.T, s subject) (oneRead, neededReads func()) {
 	}
 	refresh, scrapes := newScript(t, metadata.Brokers[0], &kmsg.MetadataRequest{Version: 12}), 0
 	return func() { play(t, one...) }, func() {
-		if scrapes++; scrapes%int(30*time.Second/interval(t)) == 0 {
+		if scrapes++; scrapes%max(int(30*time.Second/interval(t)), 1) == 0 {
 			play(t, refresh)
 		}
 		play(t, needed...)
@@ -101,7 +101,14 @@ func coordinatorReads(t *testing.T, s subject, broker kadm.BrokerDetail) []kmsg.
 		describe.TransactionalIDs = append(describe.TransactionalIDs, txn.TransactionalID)
 	}
 	list.Version = 0
-	return []kmsg.Request{&kmsg.ListGroupsRequest{Version: 4}, fetch, list, describe}
+	requests := []kmsg.Request{&kmsg.ListGroupsRequest{Version: 4}, list}
+	if len(fetch.Groups) > 0 {
+		requests = append(requests, fetch)
+	}
+	if len(describe.TransactionalIDs) > 0 {
+		requests = append(requests, describe)
+	}
+	return requests
 }
 
 // script is requests that one broker gets in turn.

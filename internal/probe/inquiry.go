@@ -56,7 +56,7 @@ func (q *inquirer) maySearch(snap *snapshot.Snapshot) bool {
 }
 
 // unclaimed are the blockers whose partition is in no open transaction of theirs that a coordinator showed.
-// Each was open all the while: its first record is older than the listing, and its producer was read after that.
+// Its first record is nearly always older than the listing, and its producer was read after that, so few are just races.
 func unclaimed(snap *snapshot.Snapshot) map[snapshot.Index]snapshot.Producer {
 	claimed := make([]bool, len(snap.Held))
 	for _, txn := range snap.Coordinators.Transactions {
