@@ -59,9 +59,14 @@ func TestSoak(t *testing.T) {
 	i := incident{TB: t, Stage: cluster.Stage, stack: s, lane: "soak"}
 	flink := startSoakClients(i)
 
-	start := time.Now()
+	start, halfway := time.Now(), map[string]int64{}
 	for n, d := range soakDisruptions(i, cluster, flink) {
 		time.Sleep(time.Until(start.Add(time.Duration(n+2) * 3 * time.Minute)))
+		if len(halfway) == 0 && time.Since(start) >= soakLength/2 { // after the brokers' restart
+			for _, name := range applications {
+				halfway[name] = clienttest.StableOffsets(t, cluster.Stage, soakApp(name))
+			}
+		}
 		began := time.Now()
 		d.do()
 		t.Logf("%s: %s, for %.0f s; %q", began.Format(time.TimeOnly), d.name, time.Since(began).Seconds(), i.story())
@@ -75,7 +80,7 @@ func TestSoak(t *testing.T) {
 	t.Log(s.query(t, `{__name__=~"kafka_txn_application_(usual_.*|restarts_total|timeouts_total)"}`))
 	requireOnlyNewBehaviourWarned(i)
 	for _, name := range applications {
-		assert.NotEmpty(t, s.query(t, fmt.Sprintf(`min_over_time(kafka_txn_application_since_own_end_seconds{application=%q}[8m]) < 60`, name)), "%s no longer commits", name)
+		assert.Greater(t, clienttest.StableOffsets(t, cluster.Stage, soakApp(name)), halfway[name], "%s no longer commits", name)
 	}
 }
 

@@ -66,10 +66,10 @@ func (c *Client) KillInside(app App) (died time.Time) {
 func (c *Client) AwaitCommits(app App, times int) {
 	c.t.Helper()
 	for range times {
-		before := c.stableOffsets(app.Topic)
+		before := StableOffsets(c.t, c.kafka, app)
 		c.Await(func() error {
 			time.Sleep(400 * time.Millisecond)
-			if c.stableOffsets(app.Topic) <= before {
+			if StableOffsets(c.t, c.kafka, app) <= before {
 				return fmt.Errorf("%s has committed nothing", app.Name)
 			}
 			return nil
@@ -77,9 +77,10 @@ func (c *Client) AwaitCommits(app App, times int) {
 	}
 }
 
-func (c *Client) stableOffsets(topic string) (sum int64) {
-	offsets, err := c.kafka.Admin.ListCommittedOffsets(c.t.Context(), topic)
-	require.NoError(c.t, errors.Join(err, offsets.Error()))
+// StableOffsets sums the LSOs of the app's topic.
+func StableOffsets(t testing.TB, kafka *kafkatest.Stage, app App) (sum int64) {
+	offsets, err := kafka.Admin.ListCommittedOffsets(t.Context(), app.Topic)
+	require.NoError(t, errors.Join(err, offsets.Error()))
 	offsets.Each(func(o kadm.ListedOffset) { sum += o.Offset })
 	return sum
 }
