@@ -1,33 +1,44 @@
 package diagnosis
 
-import "kafka_txn_exporter/internal/snapshot"
+import (
+	"slices"
+
+	"kafka_txn_exporter/internal/snapshot"
+)
 
 // holdList has every hold of one collection. Thousands can be routine, and few of those are
 // shown, so they live in memory that the next collection uses again.
 type holdList struct {
-	all      []*Hold
-	routine  []Hold
+	all []*Hold
+	// routine grows by blocks, because all points into it.
+	routine  []*[holdsPerBlock]Hold
+	used     int // of routine
 	claims   []claim
 	followed []snapshot.FollowedHold // of the focus
 	listAt   []int32                 // of the coverers
 }
 
+const holdsPerBlock = 32
+
 func (l *holdList) reset() {
-	if cap(l.all) > 4*len(l.all) || cap(l.routine) > 4*len(l.routine) { // It has shrunk.
+	if cap(l.all) > 4*len(l.all) { // It has shrunk.
 		*l = holdList{}
 	}
 	clear(l.all)
-	l.all, l.routine = l.all[:0], l.routine[:0]
+	l.all, l.routine, l.used = l.all[:0], slices.Delete(l.routine, min(l.used/holdsPerBlock+1, len(l.routine)), len(l.routine)), 0
 }
 
 func (l *holdList) add(hold Hold) (added *Hold) {
 	if hold.Notable || hold.Late {
 		added = new(Hold)
-		*added = hold
 	} else {
-		l.routine = append(l.routine, hold)
-		added = &l.routine[len(l.routine)-1]
+		if l.used == len(l.routine)*holdsPerBlock {
+			l.routine = append(l.routine, new([holdsPerBlock]Hold))
+		}
+		added = &l.routine[l.used/holdsPerBlock][l.used%holdsPerBlock]
+		l.used++
 	}
+	*added = hold
 	l.all = append(l.all, added)
 	return added
 }
