@@ -109,14 +109,15 @@ func (r *producerReader) drain(ctx context.Context, b *broker, layout *snapshot.
 		}
 		reply, err := ask[*producersReply](ctx, b, newProducersRequest(layout, asked, ended))
 		q.spent += requestCost
-		if tooLarge, ok := errors.AsType[kafka.ReplyTooLargeError](err); ok && len(batch) > 1 {
+		switch tooLarge, refused := errors.AsType[kafka.ReplyTooLargeError](err); {
+		case refused && len(batch) > 1:
 			q.waiting, q.most = append(q.waiting, batch...), max(len(batch)/4, 1) // Only smaller batches show which table it is.
-		} else if ok {
+		case refused:
 			q.spent += r.learn(batch, asked, []partitionProducers{{index: asked[0], count: int32(tooLarge.Size / producerBytes)}})
 			errs = append(errs, err)
-		} else if err != nil {
+		case err != nil:
 			return read, errors.Join(errs.join(), err)
-		} else {
+		default:
 			q.spent += r.learn(batch, asked, reply.described)
 			read.described, errs = append(read.described, reply.described...), append(errs, reply.errs...)
 		}
