@@ -62,11 +62,15 @@ func pausedConsumer(s scene) {
 	time.Sleep(interval / 2)
 	consumer.Stop()
 	paused, worst := time.Now(), 0.0
-	for range 10 {
+	for n := range 10 {
 		time.Sleep(interval)
 		page, truth := exporter.Scrape(), time.Since(paused).Seconds()
-		require.InDelta(s, truth, page.Value(unreadAge), interval.Seconds())
-		worst = max(worst, truth-page.Value(unreadAge), page.Value(unreadAge)-truth)
+		age := unreadAge
+		if n < 2 && !page.Has(unreadAge) { // The log of a group that was caught up has yet to be examined.
+			age = "consumergroup_unsettled_age_seconds"
+		}
+		require.InDelta(s, truth, page.Value(age), interval.Seconds())
+		worst = max(worst, truth-page.Value(age), page.Value(age)-truth)
 	}
 	s.Logf("the age was at worst %.2f s off", worst)
 }
