@@ -161,6 +161,7 @@ func (d *Diagnoser) transactionClaims() (claims []claim) {
 			blocksLate[hold.Blocker.TransactionalID] = true
 		}
 	}
+	claims = make([]claim, 0, len(d.report.Transactions))
 	for n := range d.report.Transactions {
 		if txn := &d.report.Transactions[n]; txn.Watched && (txn.Notable || d.AllTransactions) {
 			claims = append(claims, claim{

@@ -170,7 +170,7 @@ func (g groupsByBroker) each(read func(*broker, map[string]*snapshot.Group) erro
 
 // readLogStarts adds to those asked for the partitions where a new group is behind, so that its first lag is right.
 func (r *groupReader) readLogStarts(ctx context.Context, snap *snapshot.Snapshot, asked []snapshot.Partition) error {
-	wanted := indexes(snap.Layout, asked)
+	wanted := snap.Layout.Indexes(asked)
 	for n, state := range r.listed {
 		if state.placed || !snap.Groups[n].Read {
 			continue

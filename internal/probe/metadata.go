@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -35,6 +34,9 @@ type metadataCache struct {
 
 func (m *metadataCache) outdate() { m.outdated.Store(true) }
 
+// known is the layout, or an empty one before the first read.
+func (m *metadataCache) known() *snapshot.Layout { return cmp.Or(m.layout, &snapshot.Layout{}) }
+
 // seek has the metadata refreshed once for a topic that it lacks.
 func (m *metadataCache) seek(topic string) {
 	if !m.sought[topic] {
@@ -52,7 +54,7 @@ func (c *cluster) refreshIfDue(ctx context.Context, sources []*broker, focus sna
 	for range sources {
 		m.turn++
 		source := sources[m.turn%len(sources)]
-		resp, err := ask[*allTopicsReply](ctx, source, &allTopicsRequest{})
+		resp, err := ask[*allTopicsReply](ctx, source, &allTopicsRequest{known: m.known()})
 		if err == nil && len(resp.Brokers) == 0 {
 			err = errNoBrokersListed
 		}
@@ -75,57 +77,4 @@ func (c *cluster) refreshIfDue(ctx context.Context, sources []*broker, focus sna
 		break
 	}
 	return failed
-}
-
-func (c *cluster) adoptTopics(topics []listedTopic, held []snapshot.Partition) {
-	m := &c.metadata
-	former := cmp.Or(m.layout, &snapshot.Layout{})
-	layout := former.Successor()
-	m.stateLog, m.offsetsLog, m.topics = nil, nil, len(topics)
-	for _, topic := range topics {
-		name, fresh := topic.name, topic.placements
-		if name == "" || len(fresh) == 0 {
-			continue
-		}
-		switch name {
-		case snapshot.StateTopic:
-			m.stateLog = slices.Clone(fresh)
-		case snapshot.OffsetsTopic:
-			m.offsetsLog = slices.Clone(fresh)
-		}
-		if _, duplicate := layout.Topic(name); duplicate || !c.watchTopic(name) {
-			continue
-		}
-		if old, ok := former.Topic(name); ok && old.ID == topic.id && old.ID != [16]byte{} {
-			fresh = keepNewer(fresh, snapshot.Slice(former.Placements, old))
-		}
-		layout.Add(name, topic.id, fresh)
-	}
-	// A revoked ACL or a lagging broker also makes a topic vanish from metadata.
-	// One with a hold on it is dropped only when its leader agrees, or has left.
-	for _, p := range held {
-		_, listed := layout.Topic(p.Topic)
-		_, deleted := m.deleted.Load(p.Topic)
-		if i, was := former.Index(p); was && !listed && !deleted && c.byID[former.Placements[i].Leader] != nil {
-			old := former.TopicAt(i)
-			layout.Add(old.Name, old.ID, snapshot.Slice(former.Placements, old))
-		}
-	}
-	if layout.Equal(former) { // Whatever is kept by layout stays.
-		layout = former
-	}
-	m.layout, m.led = layout, c.byLeader(layout, allOf(layout))
-}
-
-// keepNewer stops a lagging broker's metadata from undoing what is known of one and the same topic.
-func keepNewer(fresh, known []snapshot.Placement) []snapshot.Placement {
-	for i, placement := range known {
-		switch {
-		case i >= len(fresh):
-			fresh = append(fresh, placement)
-		case placement.Epoch > fresh[i].Epoch:
-			fresh[i] = placement
-		}
-	}
-	return fresh
 }

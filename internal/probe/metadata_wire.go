@@ -19,15 +19,19 @@ const (
 )
 
 // allTopicsRequest is Metadata for every topic, which creates none.
-type allTopicsRequest struct{ kmsg.MetadataRequest }
+type allTopicsRequest struct {
+	kmsg.MetadataRequest
+	known *snapshot.Layout
+}
 
 func (q *allTopicsRequest) ResponseKind() kmsg.Response {
-	return &allTopicsReply{MetadataResponse: kmsg.MetadataResponse{Version: q.Version}}
+	return &allTopicsReply{MetadataResponse: kmsg.MetadataResponse{Version: q.Version}, known: q.known}
 }
 
 // allTopicsReply has the topics in a form of its own.
 type allTopicsReply struct {
 	kmsg.MetadataResponse
+	known  *snapshot.Layout // lends its memory to the topics that have not changed
 	topics []listedTopic
 }
 
@@ -51,14 +55,22 @@ func (a *allTopicsReply) ReadFrom(src []byte) error {
 	}
 	a.ClusterID, a.ControllerID = new(strings.Clone(r.text())), r.Int32()
 	replicaSets := map[string][]int32{} // Many partitions have the same.
+	var placements []snapshot.Placement
+	a.topics = make([]listedTopic, 0, len(a.known.Topics))
 	for n := r.count(); n > 0 && r.Ok(); n-- {
 		r.Int16()
-		topic := listedTopic{name: strings.Clone(r.text())}
+		topic := listedTopic{name: r.text()}
 		if a.Version >= firstWithTopicID {
 			topic.id = r.Uuid()
 		}
 		r.Bool()
-		topic.placements = a.readPlacements(&r, replicaSets)
+		placements = a.readPlacements(&r, placements, replicaSets)
+		topic.placements = placements
+		if old, known := a.known.Topic(topic.name); known && topic.is(old, a.known) {
+			topic.name, topic.placements = old.Name, snapshot.Slice(a.known.Placements, old)
+		} else {
+			topic.name, topic.placements = strings.Clone(topic.name), slices.Clone(placements)
+		}
 		if a.Version >= firstWithOperations {
 			r.Int32()
 		}
@@ -68,9 +80,13 @@ func (a *allTopicsReply) ReadFrom(src []byte) error {
 	return r.Complete()
 }
 
-func (a *allTopicsReply) readPlacements(r *wireReader, replicaSets map[string][]int32) []snapshot.Placement {
+// readPlacements overwrites those of the topic before.
+func (a *allTopicsReply) readPlacements(r *wireReader, placements []snapshot.Placement, replicaSets map[string][]int32) []snapshot.Placement {
 	brokerIDs := func() []byte { return r.Span(4 * int(max(r.count(), 0))) }
-	placements := slices.Repeat([]snapshot.Placement{{Leader: snapshot.NoLeader, Epoch: -1}}, int(max(r.count(), 0)))
+	placements = placements[:0]
+	for range r.count() {
+		placements = append(placements, snapshot.Placement{Leader: snapshot.NoLeader, Epoch: -1})
+	}
 	for range placements {
 		_, number, placement := r.Int16(), r.Int32(), snapshot.Placement{Leader: r.Int32(), Epoch: -1}
 		if a.Version >= firstWithEpoch {

@@ -14,11 +14,6 @@ func allOf(layout *snapshot.Layout) []snapshot.Index {
 	return all
 }
 
-// indexes locates those of the partitions that are watched.
-func indexes(layout *snapshot.Layout, partitions []snapshot.Partition) []snapshot.Index {
-	return layout.Indexes(partitions)
-}
-
 // byTopic cuts ascending partitions into one run for each topic.
 func byTopic(layout *snapshot.Layout, partitions []snapshot.Index, visit func(snapshot.Topic, []snapshot.Index)) {
 	for len(partitions) > 0 {

@@ -35,7 +35,7 @@ func (c *cluster) findStuckWatermarks(ctx context.Context, snap *snapshot.Snapsh
 // readFollowers asks the followers of stalled partitions how far they have got.
 func (c *cluster) readFollowers(ctx context.Context, snap *snapshot.Snapshot, focus snapshot.Focus) error {
 	followed := partitionsByBroker{}
-	for _, i := range slices.Sorted(slices.Values(indexes(snap.Layout, focus.Stalled))) {
+	for _, i := range slices.Sorted(slices.Values(snap.Layout.Indexes(focus.Stalled))) {
 		held, placement := snap.Held[i], snap.Layout.Placements[i]
 		if held == nil || !held.HWStuck {
 			continue

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -45,7 +46,8 @@ func (c *cluster) readTransactions(ctx context.Context, snap *snapshot.Snapshot,
 	view.To = time.Now()
 
 	// While a coordinator moves, one broker can list an id and another describe it.
-	answered := map[string]bool{}
+	answered := make(map[string]bool, len(focus.Transactions))
+	view.Transactions = make([]snapshot.Transaction, 0, len(focus.Transactions))
 	for _, reply := range replies {
 		view.Gone = append(view.Gone, reply.gone...)
 		for _, id := range reply.gone {
@@ -169,12 +171,13 @@ func describe(ctx context.Context, b *broker, ids []string) (d descriptions, err
 	if len(ids) == 0 {
 		return d, nil
 	}
-	req := &kmsg.DescribeTransactionsRequest{TransactionalIDs: slices.Compact(slices.Sorted(slices.Values(ids)))}
+	req := &kmsg.DescribeTransactionsRequest{TransactionalIDs: inOrder(slices.Clone(ids), cmp.Compare)}
 	resp, err := ask[*kmsg.DescribeTransactionsResponse](ctx, b, req)
 	if err != nil {
 		return d, err
 	}
 	var errs errorSet
+	d.found = make([]snapshot.Transaction, 0, len(resp.TransactionStates))
 	for _, state := range resp.TransactionStates {
 		switch state.ErrorCode {
 		case 0:

@@ -82,12 +82,12 @@ func TestMetadataAgreesWithKmsgInEveryVersion(t *testing.T) {
 		require.NoError(t, want.ReadFrom(resp.AppendTo(nil)))
 		epoch := func(n int) int32 { return want.Topics[1].Partitions[n].LeaderEpoch }
 
-		q := &allTopicsRequest{kmsg.MetadataRequest{Version: version}}
+		q := &allTopicsRequest{kmsg.MetadataRequest{Version: version}, &snapshot.Layout{}}
 		reply := q.ResponseKind().(*allTopicsReply)
 		require.NoError(t, reply.ReadFrom(resp.AppendTo(nil)))
 		want.Brokers[0].Rack = nil
 		require.Equal(t, kmsg.MetadataResponse{Version: version, ThrottleMillis: 7, ClusterID: new("id"), ControllerID: 2, Brokers: want.Brokers}, reply.MetadataResponse)
-		require.Equal(t, []listedTopic{{name: "empty", placements: []snapshot.Placement{}}, {"t", want.Topics[1].TopicID, []snapshot.Placement{
+		require.Equal(t, []listedTopic{{name: "empty"}, {"t", want.Topics[1].TopicID, []snapshot.Placement{
 			{Leader: 1, Epoch: epoch(1), Replicas: []int32{2, 1}}, {Leader: 2, Epoch: epoch(0), Replicas: []int32{2, 1}}, {Leader: snapshot.NoLeader, Epoch: -1},
 		}}}, reply.topics, "version %d", version)
 		for size := range len(resp.AppendTo(nil)) - 5 { // It reads nothing after the topics.

@@ -45,6 +45,11 @@ type Placement struct {
 	Replicas []int32
 }
 
+// Equal reports whether nothing has changed.
+func (p Placement) Equal(q Placement) bool {
+	return p.Leader == q.Leader && p.Epoch == q.Epoch && slices.Equal(p.Replicas, q.Replicas)
+}
+
 // Layout is the watched part of a cluster. Snapshots share it, so it never changes once built.
 type Layout struct {
 	Topics     []Topic
@@ -54,11 +59,11 @@ type Layout struct {
 	byName  map[string]int32
 }
 
-// Successor is an empty layout with room for as much as this one, which most refreshes leave as it is.
-func (l *Layout) Successor() *Layout {
+// NewLayout is empty, and has room for so many topics and partitions.
+func NewLayout(topics, partitions int) *Layout {
 	return &Layout{
-		Topics: make([]Topic, 0, len(l.Topics)), Placements: make([]Placement, 0, len(l.Placements)),
-		topicAt: make([]int32, 0, len(l.topicAt)), byName: make(map[string]int32, len(l.Topics)),
+		Topics: make([]Topic, 0, topics), Placements: make([]Placement, 0, partitions),
+		topicAt: make([]int32, 0, partitions), byName: make(map[string]int32, topics),
 	}
 }
 
@@ -74,13 +79,6 @@ func (l *Layout) Add(name string, id [16]byte, placements []Placement) {
 	for range placements {
 		l.topicAt = append(l.topicAt, position)
 	}
-}
-
-// Equal reports whether nothing has changed.
-func (l *Layout) Equal(other *Layout) bool {
-	return slices.Equal(l.Topics, other.Topics) && slices.EqualFunc(l.Placements, other.Placements, func(a, b Placement) bool {
-		return a.Leader == b.Leader && a.Epoch == b.Epoch && slices.Equal(a.Replicas, b.Replicas)
-	})
 }
 
 // Topic finds a watched topic.
