@@ -29,8 +29,12 @@ type family struct {
 	name   string
 	header string // its HELP and TYPE lines
 	kind   prometheus.ValueType
-	labels []string
-	order  []int // of the labels, by name
+	order  []label // by name
+}
+
+type label struct {
+	place   int    // among the values that are emitted
+	opening string // the text before its value
 }
 
 // families is how many have been declared.
@@ -53,11 +57,12 @@ func (c *catalog) counter(name, help string, labels ...string) metric {
 }
 
 func (c *catalog) add(kind prometheus.ValueType, name, help string, labels []string) metric {
-	m := &family{desc: c.desc(name, help, labels...), number: families, name: prefix + name, kind: kind, labels: labels}
+	m := &family{desc: c.desc(name, help, labels...), number: families, name: prefix + name, kind: kind}
 	m.header = fmt.Sprintf("# HELP %s %s\n# TYPE %[1]s %[3]s\n", m.name, help, strings.ToLower(kind.ToDTO().String()))
 	families++
-	for _, label := range slices.Sorted(slices.Values(labels)) {
-		m.order = append(m.order, slices.Index(labels, label))
+	separator := "{"
+	for _, name := range slices.Sorted(slices.Values(labels)) {
+		m.order, separator = append(m.order, label{slices.Index(labels, name), separator + name + `="`}), `",`
 	}
 	return m
 }

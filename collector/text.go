@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
+	"unicode/utf8"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -20,24 +21,39 @@ func WriteText(w io.Writer, report *diagnosis.Report) (rest prometheus.Collector
 		page = &textPage{families: make([][]byte, families)}
 	}
 	defer sparePage.Store(page)
+	// One subject is written, which compresses it, while the next is rendered. No two share a metric.
+	rendered, written := make(chan []byte, families), make(chan error)
+	go func() { written <- writeAll(w, rendered) }()
 	for _, s := range subjects(report) {
 		s.collect(&emitter{page: page})
-	}
-	for n, lines := range page.families {
-		if err == nil {
-			_, err = w.Write(lines)
+		for _, n := range page.begun {
+			rendered <- page.families[n]
 		}
+		page.begun = page.begun[:0]
+	}
+	close(rendered)
+	for n, lines := range page.families {
 		if page.families[n] = lines[:0]; cap(lines) > 4*len(lines) { // It has shrunk.
 			page.families[n] = nil
 		}
 	}
 	rest, page.others = page.others, nil
-	return rest, err
+	return rest, <-written
+}
+
+func writeAll(w io.Writer, parts <-chan []byte) error {
+	for part := range parts {
+		if _, err := w.Write(part); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // textPage keeps the lines of each metric together, as the format demands.
 type textPage struct {
 	families [][]byte // by family.number
+	begun    []int    // the families of the current subject
 	others   metrics
 }
 
@@ -47,16 +63,14 @@ var sparePage atomic.Pointer[textPage]
 func (p *textPage) add(m metric, value float64, labels []string) {
 	text := p.families[m.number]
 	if len(text) == 0 {
-		text = append(text, m.header...)
+		text, p.begun = append(text, m.header...), append(p.begun, m.number)
 	}
 	text = append(text, m.name...)
-	separator := byte('{')
-	for _, n := range m.order {
-		text = append(append(append(text, separator), m.labels[n]...), '=', '"')
-		text, separator = append(append(text, escaper.Replace(labelText(labels[n]))...), '"'), ','
+	for _, label := range m.order {
+		text = appendLabel(append(text, label.opening...), labels[label.place])
 	}
 	if len(m.order) > 0 {
-		text = append(text, '}')
+		text = append(text, '"', '}')
 	}
 	if text = append(text, ' '); value == math.Trunc(value) && math.Abs(value) < 1e6 { // the same digits, sooner
 		text = strconv.AppendInt(text, int64(value), 10)
@@ -66,6 +80,25 @@ func (p *textPage) add(m metric, value float64, labels []string) {
 	text = append(text, '\n')
 	p.families[m.number] = text
 }
+
+func appendLabel(text []byte, value string) []byte {
+	plain := len(value) <= maxLabelBytes
+	for n := 0; plain && n < len(value); n++ {
+		plain = plainByte[value[n]]
+	}
+	if !plain {
+		value = escaper.Replace(labelText(value))
+	}
+	return append(text, value...)
+}
+
+// plainByte is true of those that are text by themselves, and need no escape.
+var plainByte = func() (plain [256]bool) {
+	for b := range utf8.RuneSelf {
+		plain[b] = escaper.Replace(string(rune(b))) == string(rune(b))
+	}
+	return plain
+}()
 
 var escaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/go-kit/log"
@@ -20,28 +21,32 @@ type watcher struct {
 	opts      Options
 	probe     *probe.Probe
 	diagnoser *diagnosis.Diagnoser
+	focus     func() snapshot.Focus // of the next collection
 	log       eventLog
 
 	silentSince time.Time // zero while some broker answers
 }
 
 func newWatcher(opts Options, logger log.Logger) *watcher {
-	return &watcher{opts: opts, probe: probe.New(opts.Probe), diagnoser: diagnosis.New(opts.Diagnosis), log: newEventLog(logger)}
+	diagnoser := diagnosis.New(opts.Diagnosis)
+	return &watcher{opts: opts, probe: probe.New(opts.Probe), diagnoser: diagnoser, focus: diagnoser.Focus, log: newEventLog(logger)}
 }
 
 // collect takes a cluster from requests to a report, within the time given.
 func (w *watcher) collect(within, interval time.Duration) *diagnosis.Report {
 	ctx, cancel := context.WithTimeout(context.Background(), within)
 	defer cancel()
-	snap := w.probe.Collect(ctx, w.diagnoser.Focus())
+	snap := w.probe.Collect(ctx, w.focus())
 	if w.replaced(snap) {
 		_ = level.Warn(w.log.logger).Log("msg", "Following the configured servers to another cluster, and forgetting the former", "former_cluster_id", snap.ClusterID)
 		w.probe.Close()
 		*w = *newWatcher(w.opts, w.log.logger)
-		snap = w.probe.Collect(ctx, w.diagnoser.Focus())
+		snap = w.probe.Collect(ctx, w.focus())
 	}
 	report := w.diagnoser.Diagnose(snap, interval)
 	w.log.write(report, snap.Time)
+	w.focus = sync.OnceValue(w.diagnoser.Focus)
+	go w.focus() // No scraper need wait for it.
 	return report
 }
 
