@@ -49,14 +49,14 @@ func TestStoredIDs(t *testing.T) {
 		const interval = 5 * time.Second
 		var busy float64
 		var page exportertest.Page
-		for range rounds {
+		for range measuredFor / interval {
 			time.Sleep(interval)
 			page = exporter.Scrape()
 			busy += page.Value("collector_duration_seconds", "collector", "transactions")
 			require.True(t, page.Has("partition_blocker_info", "cause", "ongoing"), "a known id is described on each scrape")
 		}
 		t.Logf("%d ids: listings are %.1f s apart at least, and the coordinator's requests take %.2f%% of the time",
-			stored.Load(), page.Value("listing_pause_seconds"), 100*busy/(rounds*interval).Seconds())
+			stored.Load(), page.Value("listing_pause_seconds"), 100*busy/measuredFor.Seconds())
 		exporter.Stop()
 	}
 }

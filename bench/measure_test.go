@@ -30,8 +30,8 @@ import (
 	"kafka_txn_exporter/internal/proctest"
 )
 
-// A minute at the shipped interval takes in each slow cadence once: two metadata refreshes and one audit.
-const rounds = 12
+// measuredFor takes in each slow cadence.
+const measuredFor = time.Minute
 
 type contender struct {
 	name    string
@@ -151,6 +151,7 @@ func compare(t *testing.T, s subject) {
 	for _, c := range contenders {
 		c.totals = totals{cpu: -cpuOf(t, c.process)}
 	}
+	rounds := measuredFor / interval(t)
 	for range rounds {
 		round(interval(t))
 	}
@@ -162,7 +163,7 @@ func compare(t *testing.T, s subject) {
 		slices.Sort(c.walls)
 		net := ms(c.brokerCPU) - ms(load.brokerCPU)*ms(c.wall())/ms(load.wall())
 		fmt.Fprintf(table, "%s\t%.1f\t%.1f\t%.1f\t%.1f\t%d\t%.1f\t%d\t\n", c.name, ms(c.wall()/rounds), ms(c.walls[rounds/2]),
-			ms((c.cpu+cpuOf(t, c.process))/rounds), peakMiB(t, c.process), c.requests/rounds, net/rounds, c.series(t))
+			ms((c.cpu+cpuOf(t, c.process))/rounds), peakMiB(t, c.process), c.requests/int(rounds), net/float64(rounds), c.series(t))
 	}
 	require.NoError(t, table.Flush())
 	t.Log("\n" + report.String())

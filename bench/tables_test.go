@@ -61,7 +61,7 @@ func TestHugeTables(t *testing.T) {
 	exporter := exportertest.Start(t, "--kafka.server="+cluster.Servers())
 	var proven, silent int
 	var slowest time.Duration
-	for scrape := 1; scrape <= 2*rounds; scrape++ {
+	for scrape := 1; scrape <= 24; scrape++ {
 		start := time.Now()
 		page := exporter.Scrape()
 		slowest = max(slowest, time.Since(start))
