@@ -4,12 +4,12 @@ STAMP    := github.com/prometheus/common/version
 GO_BUILD := -trimpath -ldflags '-s -w -X $(STAMP).Version=$(VERSION) -X $(STAMP).Revision=$(REVISION)'
 MAIN     := ./cmd/kafka_txn_exporter
 TOOLS    := bin/tools
-ALL_TOOLS := $(addprefix $(TOOLS)/,promtool prometheus amtool alertmanager golangci-lint helm)
+ALL_TOOLS := $(addprefix $(TOOLS)/,promtool prometheus amtool alertmanager vmalert victoria-metrics golangci-lint helm)
 
 # TESTS narrows e2e, drill and bench to the tests that match.
 TESTS ?= .
 
-.PHONY: build install demo test test-race e2e e2e-versions drill bench lint tools clean FORCE
+.PHONY: build install demo test test-race e2e e2e-versions drill bench lint clean FORCE
 
 build: bin/kafka_txn_exporter
 
@@ -61,14 +61,14 @@ lint: $(TOOLS)/golangci-lint
 clean:
 	rm -rf bin dist
 
-tools: $(ALL_TOOLS)
-
 # Each tool is pinned by a module of its own under tools/.
 $(TOOLS)/promtool $(TOOLS)/prometheus: tools/prometheus/go.mod
 $(TOOLS)/amtool $(TOOLS)/alertmanager: tools/alertmanager/go.mod
+$(TOOLS)/vmalert $(TOOLS)/victoria-metrics: tools/victoriametrics/go.mod
 $(TOOLS)/golangci-lint: tools/golangci-lint/go.mod
 $(TOOLS)/helm: tools/helm/go.mod
+# The flags shorten the build. Half of Prometheus' code finds targets in clouds, which no test does.
 $(ALL_TOOLS):
-	cd $(<D) && go build -o $(CURDIR)/$@ $$(go list tool | grep '/$(@F)$$')
+	cd $(<D) && GOGC=400 go build -tags remove_all_sd -gcflags all=-dwarf=false -ldflags '-s -w' -o $(CURDIR)/$@ $$(go list tool | grep '/$(@F)$$')
 
 include packaging.mk

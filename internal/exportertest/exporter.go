@@ -37,7 +37,7 @@ func Binary(t testing.TB) string {
 	}
 	race := "race=" + strconv.FormatBool(raceDetector)
 	path := proctest.RepoPath("bin", "test", race, "kafka_txn_exporter")
-	proctest.GoOnce(t, "-C", proctest.RepoPath(), "build", "-"+race, "-o", path, "./cmd/kafka_txn_exporter")
+	proctest.RunOnce(t, "go", "-C", proctest.RepoPath(), "build", "-"+race, "-o", path, "./cmd/kafka_txn_exporter")
 	return path
 }
 
