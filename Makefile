@@ -1,10 +1,14 @@
 VERSION  ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 REVISION ?= $(shell git rev-parse HEAD 2>/dev/null || echo unknown)
 STAMP    := github.com/prometheus/common/version
-GO_BUILD := -trimpath -ldflags '-s -w -X $(STAMP).Version=$(VERSION) -X $(STAMP).Revision=$(REVISION)'
+GO_BUILD := -ldflags '-s -w -X $(STAMP).Version=$(VERSION) -X $(STAMP).Revision=$(REVISION)'
 MAIN     := ./cmd/kafka_txn_exporter
 TOOLS    := bin/tools
 ALL_TOOLS := $(addprefix $(TOOLS)/,promtool prometheus amtool alertmanager vmalert victoria-metrics golangci-lint helm)
+
+# The tests are compiled as the release is, so that the two share Go's build cache.
+export CGO_ENABLED := 0
+export GOFLAGS += -trimpath
 
 # TESTS narrows e2e, drill and bench to the tests that match.
 TESTS ?= .
@@ -14,10 +18,10 @@ TESTS ?= .
 build: bin/kafka_txn_exporter
 
 bin/kafka_txn_exporter: FORCE
-	CGO_ENABLED=0 go build $(GO_BUILD) -o $@ $(MAIN)
+	go build $(GO_BUILD) -o $@ $(MAIN)
 
 install:
-	CGO_ENABLED=0 go install $(GO_BUILD) $(MAIN)
+	go install $(GO_BUILD) $(MAIN)
 
 demo: build
 	go build -o bin/demo ./cmd/demo
@@ -27,9 +31,12 @@ demo: build
 test: $(TOOLS)/promtool $(TOOLS)/amtool
 	go test -count=1 ./...
 
-# The race detector needs a C compiler. It would take minutes over the tests of size, which make test runs.
+# The race detector needs a C compiler. It would take minutes over the diagnosis, which has no goroutines:
+# a few of its histories are run for the probe's.
+test-race: CGO_ENABLED := 1
 test-race:
-	go test -race -count=1 -skip 'Tables|BoundedMemory' ./cmd/... ./collector/... ./internal/...
+	go test -race -count=1 -skip Tables ./cmd/... ./collector ./internal/connection ./internal/engine ./internal/kafka ./internal/probe
+	go test -race -count=1 -run NoLive ./internal/diagnosis -histories 100
 
 # These test the build that is shipped, unless EXPORTER names another.
 e2e drill bench: export EXPORTER ?= $(CURDIR)/bin/kafka_txn_exporter
@@ -52,9 +59,9 @@ drill: build $(TOOLS)/prometheus $(TOOLS)/alertmanager
 bench: build
 	go test -tags bench -count=1 -timeout 90m -run '$(TESTS)' -v ./bench
 
+# golangci-lint also checks types and runs go vet, under every build tag.
 lint: $(TOOLS)/golangci-lint
 	go mod tidy -diff
-	go vet -tags e2e,drill,bench ./...
 	$(TOOLS)/golangci-lint run
 	cd deploy/schema && ../../$(TOOLS)/golangci-lint run
 

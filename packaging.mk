@@ -19,14 +19,14 @@ dashboards:
 lint-dashboards: $(TOOLS)/golangci-lint $(TOOLS)/promtool
 	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && go run -C tools/dashboards . "$$fresh" && \
 		{ diff -ru dashboards "$$fresh" || { echo 'dashboards/ differs from its generator: run make dashboards' >&2; false; }; }
-	cd tools/dashboards && go mod tidy -diff && go vet ./... && ../../$(TOOLS)/golangci-lint run && go test -count=1 ./...
+	cd tools/dashboards && go mod tidy -diff && ../../$(TOOLS)/golangci-lint run && go test -count=1 ./...
 
 dist: $(addprefix $(DIST)/,$(ARCHIVES))
 	cd $(DIST) && $(SHA256) $(ARCHIVES) > SHA256SUMS
 
 $(DIST)/$(RELEASE)-%.tar.gz: FORCE
 	rm -rf $(@:.tar.gz=) && mkdir -p $(@:.tar.gz=)
-	CGO_ENABLED=0 GOOS=$(firstword $(subst _, ,$*)) GOARCH=$(lastword $(subst _, ,$*)) go build $(GO_BUILD) -o $(@:.tar.gz=)/ $(MAIN)
+	GOOS=$(firstword $(subst _, ,$*)) GOARCH=$(lastword $(subst _, ,$*)) go build $(GO_BUILD) -o $(@:.tar.gz=)/ $(MAIN)
 	tar -cf $@ $(SHIPPED) && tar -xf $@ -C $(@:.tar.gz=)
 	tar -czf $@ --owner=0 --group=0 --numeric-owner -C $(DIST) $(RELEASE)-$*
 	rm -r $(@:.tar.gz=)

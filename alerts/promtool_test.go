@@ -152,7 +152,9 @@ func (s *scenario) write(groups []group, extra labels, exact bool) string {
 
 func run(t *testing.T, program string, args ...string) string {
 	t.Helper()
-	out, err := exec.Command(program, args...).CombinedOutput()
+	cmd := exec.Command(program, args...)
+	cmd.Env = append(os.Environ(), "GOGC=800") // promtool would spend much of its time collecting garbage.
+	out, err := cmd.CombinedOutput()
 	require.NoError(t, err, "%s", out)
 	return string(out)
 }

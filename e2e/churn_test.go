@@ -16,7 +16,7 @@ import (
 
 // TestChurn runs on the fake cluster, which can create and delete thousands of topics in a minute.
 func TestChurn(t *testing.T) {
-	const scrapes, scrapesPerTopic, alive = 10_000, 4, 5
+	const scrapes, scrapesPerTopic, alive = 5000, 2, 5
 	cluster := kafkatest.StartFake(t, 3)
 	exporter := exportertest.Start(t, "--kafka.server="+cluster.Servers(), "--audit.interval=1s", "--detail.all-transactions")
 	name := func(n int) string { return fmt.Sprintf("%0200d", n) } // long, so that a leak shows

@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"sync"
 	"syscall"
 	"testing"
@@ -130,10 +129,12 @@ func FreeAddr(t testing.TB) string {
 	}
 }
 
+// goMod is found before any test can change the directory.
+var goMod, _ = exec.Command("go", "env", "GOMOD").Output()
+
 // RepoPath resolves a path from the root of the checkout.
 func RepoPath(elem ...string) string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..", filepath.Join(elem...))
+	return filepath.Join(filepath.Dir(string(goMod)), filepath.Join(elem...))
 }
 
 // Glob is the paths that match, of which there must be some.
