@@ -8,7 +8,7 @@ ALL_TOOLS := $(addprefix $(TOOLS)/,promtool prometheus amtool alertmanager vmale
 
 # The tests are compiled as the release is, so that the two share Go's build cache.
 export CGO_ENABLED := 0
-export GOFLAGS += -trimpath
+override export GOFLAGS := $(or $(GOFLAGS),$(shell go env GOFLAGS)) -trimpath
 
 # TESTS narrows e2e, drill and bench to the tests that match.
 TESTS ?= .
@@ -76,6 +76,6 @@ $(TOOLS)/golangci-lint: tools/golangci-lint/go.mod
 $(TOOLS)/helm: tools/helm/go.mod
 # The flags shorten the build. Half of Prometheus' code finds targets in clouds, which no test does.
 $(ALL_TOOLS):
-	cd $(<D) && GOGC=400 go build -tags remove_all_sd -gcflags all=-dwarf=false -ldflags '-s -w' -o $(CURDIR)/$@ $$(go list tool | grep '/$(@F)$$')
+	cd $(<D) && GOGC=400 go build -tags remove_all_sd -gcflags all=-dwarf=false -ldflags '-s -w' -o ../../$@ $$(go list tool | grep '/$(@F)$$')
 
 include packaging.mk

@@ -67,7 +67,7 @@ func (a *allTopicsReply) ReadFrom(src []byte) error {
 		placements = a.readPlacements(&r, placements, replicaSets)
 		topic.placements = placements
 		if old, known := a.known.Topic(topic.name); known && topic.is(old, a.known) {
-			topic.name, topic.placements = old.Name, snapshot.Slice(a.known.Placements, old)
+			topic.name, topic.placements = old.Name, slices.Clip(snapshot.Slice(a.known.Placements, old))
 		} else {
 			topic.name, topic.placements = strings.Clone(topic.name), slices.Clone(placements)
 		}
