@@ -59,6 +59,16 @@ func (h history) withoutTimeouts() history {
 	return slices.DeleteFunc(slices.Clone(h), func(n notification) bool { return n.GroupLabels["alertname"] == "KafkaTxnTimedOut" })
 }
 
+// withoutAdditions leaves out each notification that says what the one before did, of more alerts.
+func (h history) withoutAdditions() (kept history) {
+	for n, next := range h {
+		if n == 0 || next.String() != h[n-1].String() || len(next.Alerts) <= len(h[n-1].Alerts) {
+			kept = append(kept, next)
+		}
+	}
+	return kept
+}
+
 // timeline shows each notification with its time and its group, for a failed test's log.
 func (h history) timeline() string {
 	var lines strings.Builder
