@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"encoding/binary"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kbin"
@@ -27,18 +28,26 @@ func (q *offsetsRequest) AppendTo(dst []byte) []byte {
 	byTopic(q.layout, q.asked, func(topic snapshot.Topic, run []snapshot.Index) {
 		w.text(topic.Name)
 		w.count(len(run))
-		for _, i := range run {
-			w.bytes = kbin.AppendInt32(w.bytes, int32(i-topic.First))
-			if q.Version >= firstOffsetsWithEpoch { // With the epoch, a deposed leader refuses instead of giving an old answer.
-				w.bytes = kbin.AppendInt32(w.bytes, q.layout.Placements[i].Epoch)
-			}
-			w.bytes = kbin.AppendInt64(w.bytes, q.which.timestamp)
-			w.endStruct()
-		}
+		w.bytes = q.appendPartitions(w.bytes, topic, run)
 		w.endStruct()
 	})
 	w.endStruct()
 	return w.bytes
+}
+
+// appendPartitions is the hottest loop of a scrape. It keeps dst in registers, which a wireWriter would not.
+func (q *offsetsRequest) appendPartitions(dst []byte, topic snapshot.Topic, run []snapshot.Index) []byte {
+	placements, flexible := q.layout.Placements, q.IsFlexible()
+	for _, i := range run {
+		dst = binary.BigEndian.AppendUint32(dst, uint32(i-topic.First))
+		if q.Version >= firstOffsetsWithEpoch { // With the epoch, a deposed leader refuses instead of giving an old answer.
+			dst = binary.BigEndian.AppendUint32(dst, uint32(placements[i].Epoch))
+		}
+		if dst = binary.BigEndian.AppendUint64(dst, uint64(q.which.timestamp)); flexible {
+			dst = append(dst, 0)
+		}
+	}
+	return dst
 }
 
 func (q *offsetsRequest) ResponseKind() kmsg.Response {
@@ -63,15 +72,19 @@ func (a *offsetsReply) ReadFrom(src []byte) error {
 	const unanswered = -2
 	a.offsets = slices.Repeat([]int64{unanswered}, len(a.request.asked))
 	r, match := wireReader{kbin.Reader{Src: src}, a.IsFlexible()}, replyMatcher{layout: a.request.layout, asked: a.request.asked}
+	fieldBytes := 22
+	if a.Version >= firstOffsetsWithEpoch {
+		fieldBytes += 4
+	}
 	a.ThrottleMillis = r.Int32()
 	for range r.count() {
 		match.enter(r.text())
 		for range r.count() {
-			partition, code, _, offset := r.Int32(), r.Int16(), r.Int64(), r.Int64()
-			if a.Version >= firstOffsetsWithEpoch {
-				r.Int32()
+			fields := r.Span(fieldBytes) // number, error code, timestamp, offset, and perhaps the epoch
+			if r.endStruct(); fields == nil {
+				return kbin.ErrNotEnoughData
 			}
-			r.endStruct()
+			partition, code, offset := int32(binary.BigEndian.Uint32(fields)), int16(binary.BigEndian.Uint16(fields[4:])), int64(binary.BigEndian.Uint64(fields[14:]))
 			switch n, asked := match.position(partition); {
 			case !asked:
 			case code != 0:

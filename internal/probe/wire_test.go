@@ -148,3 +148,24 @@ func BenchmarkProducerTable(b *testing.B) {
 		require.NoError(b, q.ResponseKind().ReadFrom(answer))
 	}
 }
+
+// BenchmarkMetadata is a refresh of 10,000 partitions that changes nothing.
+func BenchmarkMetadata(b *testing.B) {
+	resp := kmsg.MetadataResponse{Version: 12}
+	for _, n := range rand.New(rand.NewPCG(1, 2)).Perm(500) {
+		topic := kmsg.MetadataResponseTopic{Topic: new(fmt.Sprint("topic-", n)), TopicID: [16]byte{1}}
+		for p := range int32(20) {
+			replicas := []int32{p % 3, (p + 1) % 3, (p + 2) % 3}
+			topic.Partitions = append(topic.Partitions, kmsg.MetadataResponseTopicPartition{Partition: p, Leader: p % 3, Replicas: replicas, ISR: replicas})
+		}
+		resp.Topics = append(resp.Topics, topic)
+	}
+	c, answer := newCluster(nil, nil, func(string) bool { return true }), resp.AppendTo(nil)
+	c.byID = map[int32]*broker{0: {}, 1: {}, 2: {}}
+	b.ReportAllocs()
+	for b.Loop() {
+		reply := (&allTopicsRequest{kmsg.MetadataRequest{Version: 12}, c.metadata.known()}).ResponseKind().(*allTopicsReply)
+		require.NoError(b, reply.ReadFrom(answer))
+		c.adoptTopics(reply.topics, nil)
+	}
+}
