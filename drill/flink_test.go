@@ -119,10 +119,8 @@ func flinkIsRedeployedUnderANewPrefix(cluster *kafkatest.Cluster) func(incident)
 			cluster.Transactions("forceTerminateTransaction", "--transactionalId", id)
 		}
 		flink.AwaitCommits(successor.App, 2)
-		i.awaitAlert("resolved", "alertname", "KafkaTxnLate")
-		i.awaitAlert("resolved", "alertname", "KafkaTxnPartitionStalled")
 		// The subtasks began their transactions a moment apart, so a scrape can fall between their thresholds.
-		require.ElementsMatch(i, []string{warned, paged, warningEnded, pageEnded}, i.notifications(i.lane).withoutTimeouts().withoutAdditions().story())
+		require.ElementsMatch(i, oneOfEach, i.awaitEnd().withoutAdditions().story())
 	}
 }
 

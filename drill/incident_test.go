@@ -118,10 +118,18 @@ func (i incident) resolved(alertnames ...string) {
 // Word of a timeout may follow.
 func (i incident) requireOneOfEach(labels ...string) {
 	i.Helper()
+	require.ElementsMatch(i, oneOfEach, i.awaitEnd(labels...).story(), labels)
+}
+
+var oneOfEach = []string{warned, paged, warningEnded, pageEnded}
+
+// awaitEnd returns an incident's notifications once its warning and its page are resolved.
+func (i incident) awaitEnd(labels ...string) history {
+	i.Helper()
 	for _, name := range []string{"KafkaTxnLate", "KafkaTxnPartitionStalled"} {
 		i.awaitAlert("resolved", append(labels, "alertname", name)...)
 	}
-	require.ElementsMatch(i, []string{warned, paged, warningEnded, pageEnded}, i.notifications(i.lane, labels...).withoutTimeouts().story(), labels)
+	return i.notifications(i.lane, labels...).withoutTimeouts()
 }
 
 // requireStanding fails if an alert with these labels has been sent as resolved.

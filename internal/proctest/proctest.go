@@ -130,10 +130,13 @@ func FreeAddr(t testing.TB) string {
 }
 
 // goMod is found before any test can change the directory.
-var goMod, _ = exec.Command("go", "env", "GOMOD").Output()
+var goMod, errGoMod = exec.Command("go", "env", "GOMOD").Output()
 
 // RepoPath resolves a path from the root of the checkout.
 func RepoPath(elem ...string) string {
+	if errGoMod != nil {
+		panic(errGoMod)
+	}
 	return filepath.Join(filepath.Dir(string(goMod)), filepath.Join(elem...))
 }
 
