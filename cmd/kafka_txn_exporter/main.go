@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"strings"
 	"sync"
 	"syscall"
@@ -15,13 +14,8 @@ import (
 	"kafka_txn_exporter/internal/config"
 )
 
-// gcPercent is half of Go's default. A scrape makes little garbage, so that costs little CPU.
-const gcPercent = 50
-
 func main() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
+	setGCPercent()
 	if err := run(os.Args[1:]); err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", config.Program, err)
 		os.Exit(1)

@@ -62,8 +62,8 @@ var spareZip atomic.Pointer[gzip.Writer]
 
 func (h *metricsHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	format := expfmt.NegotiateAccept(r.Header, expfmt.DefaultAcceptedFormats()...)
-	own := sync.OnceValues(h.own.Gather)
-	go own() //nolint:errcheck // It reads /proc while the collection waits on the brokers.
+	own := sync.OnceValue(func() []byte { return encode(h.own, format) })
+	go own() // It reads /proc while the collection waits on the brokers.
 	report, err := h.cluster.Report(r.Context(), scrapeOf(r.Header.Get("X-Prometheus-Scrape-Timeout-Seconds")))
 	var page []byte
 	if err == nil {
@@ -78,13 +78,16 @@ func (h *metricsHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var body io.Reader = bytes.NewReader(page)
 	if strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
 		w.Header().Set("Content-Encoding", "gzip")
+		w.Header().Set("Content-Length", strconv.Itoa(len(page)))
 	} else {
 		body, _ = gzip.NewReader(body) // The page is gzip.
 	}
 	_, _ = io.Copy(w, body) // A scraper that is gone or cut off needs no answer.
+	_ = http.NewResponseController(w).Flush()
+	go collectGarbage()
 }
 
-func (h *metricsHandler) page(report *diagnosis.Report, format expfmt.Format, own prometheus.GathererFunc) ([]byte, error) {
+func (h *metricsHandler) page(report *diagnosis.Report, format expfmt.Format, own func() []byte) ([]byte, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.report != report {
@@ -107,7 +110,7 @@ func (h *metricsHandler) page(report *diagnosis.Report, format expfmt.Format, ow
 	return page.Bytes(), nil
 }
 
-func render(w io.Writer, format expfmt.Format, report *diagnosis.Report, own prometheus.Gatherer) error {
+func render(w io.Writer, format expfmt.Format, report *diagnosis.Report, own func() []byte) error {
 	ofReport := collector.All(report)
 	if format.FormatType() == expfmt.TypeTextPlain {
 		rest, err := collector.WriteText(w, report)
@@ -116,16 +119,19 @@ func render(w io.Writer, format expfmt.Format, report *diagnosis.Report, own pro
 		}
 		ofReport = []prometheus.Collector{rest}
 	}
-	encoder := expfmt.NewEncoder(w, format.WithEscapingScheme(model.NoEscaping)) // No name needs any.
-	for _, gatherer := range []prometheus.Gatherer{registryOf(ofReport...), own} {
-		families, _ := gatherer.Gather() // It leaves out a series that is at fault, which must not cost the page.
-		for _, family := range families {
-			if err := encoder.Encode(family); err != nil {
-				return err
-			}
-		}
+	_, err := w.Write(append(encode(registryOf(ofReport...), format), own()...))
+	return err
+}
+
+// encode leaves out a series that is at fault, which must not cost the page.
+func encode(gatherer prometheus.Gatherer, format expfmt.Format) []byte {
+	var encoded bytes.Buffer
+	encoder := expfmt.NewEncoder(&encoded, format.WithEscapingScheme(model.NoEscaping)) // No name needs any.
+	families, _ := gatherer.Gather()
+	for _, family := range families {
+		_ = encoder.Encode(family) // It fails only on what Gather has left out.
 	}
-	return nil
+	return encoded.Bytes()
 }
 
 // scrapeOf reads the header in which Prometheus says how long it will wait.

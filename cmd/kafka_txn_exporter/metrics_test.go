@@ -30,7 +30,7 @@ func BenchmarkPage(b *testing.B) {
 	handler := newMetricsHandler(nil)
 	b.ReportAllocs()
 	for b.Loop() {
-		_, err := handler.page(new(report), expfmt.NewFormat(expfmt.TypeTextPlain), handler.own.Gather)
+		_, err := handler.page(new(report), expfmt.NewFormat(expfmt.TypeTextPlain), noOwnMetrics)
 		require.NoError(b, err)
 	}
 }
@@ -61,7 +61,7 @@ func TestPagesThatAreRenderedAtOnceShareNothing(t *testing.T) {
 }
 
 func topicsOnPage(handler *metricsHandler, report *diagnosis.Report, format expfmt.Format) (topics []string, err error) {
-	page, err := handler.page(report, format, handler.own.Gather)
+	page, err := handler.page(report, format, noOwnMetrics)
 	if err != nil {
 		return nil, err
 	}
@@ -85,3 +85,5 @@ func topicsOnPage(handler *metricsHandler, report *diagnosis.Report, format expf
 		}
 	}
 }
+
+func noOwnMetrics() []byte { return nil }
