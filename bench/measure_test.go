@@ -151,7 +151,7 @@ func compare(t *testing.T, s subject) {
 	for _, c := range contenders {
 		c.totals = totals{cpu: -cpuOf(t, c.process)}
 	}
-	rounds := measuredFor / interval(t)
+	rounds, before := measuredFor/interval(t), machineCPU(t)
 	for range rounds {
 		round(interval(t))
 	}
@@ -166,6 +166,7 @@ func compare(t *testing.T, s subject) {
 			ms((c.cpu+cpuOf(t, c.process))/rounds), peakMiB(t, c.process), c.requests/int(rounds), net/float64(rounds), c.series(t))
 	}
 	require.NoError(t, table.Flush())
+	fmt.Fprintf(&report, "The host withheld %.0f%% of the CPU time that this machine wanted.", 100*stolenShare(before, machineCPU(t)))
 	t.Log("\n" + report.String())
 	require.NotContains(t, contenders[0].process.Output(), "Cannot see", "a scrape that fails is cheap, and counts for nothing")
 }
@@ -227,6 +228,20 @@ func cpuOf(t *testing.T, process *proctest.Process) (total time.Duration) {
 		}
 	}
 	return total
+}
+
+func machineCPU(t *testing.T) procfs.CPUStat {
+	proc, err := procfs.NewDefaultFS()
+	require.NoError(t, err)
+	stat, err := proc.Stat()
+	require.NoError(t, err)
+	return stat.CPUTotal
+}
+
+// stolenShare shows a busy host, which delays each wake-up of a virtual machine and so distorts wall times.
+func stolenShare(before, after procfs.CPUStat) float64 {
+	wanted := func(s procfs.CPUStat) float64 { return s.User + s.Nice + s.System + s.IRQ + s.SoftIRQ + s.Steal }
+	return (after.Steal - before.Steal) / (wanted(after) - wanted(before))
 }
 
 func ms(d time.Duration) float64 { return d.Seconds() * 1000 }
