@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"mime"
 	"net/http"
 	"strconv"
 	"strings"
@@ -76,7 +77,7 @@ func (h *metricsHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", string(format))
 	w.Header().Set("Vary", "Accept, Accept-Encoding")
 	var body io.Reader = bytes.NewReader(page)
-	if strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
+	if acceptsGzip(r.Header.Get("Accept-Encoding")) {
 		w.Header().Set("Content-Encoding", "gzip")
 		w.Header().Set("Content-Length", strconv.Itoa(len(page)))
 	} else {
@@ -132,6 +133,17 @@ func encode(gatherer prometheus.Gatherer, format expfmt.Format) []byte {
 		_ = encoder.Encode(family) // It fails only on what Gather has left out.
 	}
 	return encoded.Bytes()
+}
+
+// acceptsGzip reads Accept-Encoding, in which a weight of zero is a refusal.
+func acceptsGzip(header string) bool {
+	for coding := range strings.SplitSeq(header, ",") {
+		if name, params, _ := mime.ParseMediaType(coding); name == "gzip" {
+			weight, err := strconv.ParseFloat(params["q"], 64)
+			return err != nil || weight > 0
+		}
+	}
+	return false
 }
 
 // scrapeOf reads the header in which Prometheus says how long it will wait.

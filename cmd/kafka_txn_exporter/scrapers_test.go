@@ -29,6 +29,15 @@ func TestTheTimeoutHeader(t *testing.T) {
 	}
 }
 
+func TestTheEncodingHeader(t *testing.T) {
+	for header, want := range map[string]bool{
+		"gzip": true, "deflate, GZIP, br": true, "zstd,gzip;q=0.5": true,
+		"": false, "identity": false, "gzip;q=0": false, "br, gzip; q=0.000": false,
+	} {
+		require.Equal(t, want, acceptsGzip(header), header)
+	}
+}
+
 // get scrapes with a timeout header, or with none.
 func get(t *testing.T, exporter *exportertest.Exporter, header string) (body string) {
 	req, err := http.NewRequest(http.MethodGet, "http://"+exporter.Addr+"/metrics", nil)
