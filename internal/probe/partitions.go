@@ -41,11 +41,16 @@ type replyMatcher struct {
 	layout *snapshot.Layout
 	asked  []snapshot.Index
 	topic  snapshot.Topic
+	first  int // where the topic's partitions begin among those asked about
 	next   int
 }
 
 // enter moves on to the reply's next topic.
-func (m *replyMatcher) enter(topic string) { m.topic, _ = m.layout.Topic(topic) }
+func (m *replyMatcher) enter(topic string) {
+	m.topic, _ = m.layout.Topic(topic)
+	m.first, _ = slices.BinarySearch(m.asked, m.topic.First)
+	m.next = m.first
+}
 
 // position is where a partition of the current topic stands among those asked about.
 func (m *replyMatcher) position(partition int32) (n int, asked bool) {
@@ -53,9 +58,16 @@ func (m *replyMatcher) position(partition int32) (n int, asked bool) {
 	if !exists {
 		return 0, false
 	}
-	n, asked = m.next, true
-	if n >= len(m.asked) || m.asked[n] != i { // Within a topic, the order is usually kept.
-		n, asked = slices.BinarySearch(m.asked, i)
+	// Mostly the order is kept, or all partitions before this one were asked about. It cannot stand later than that.
+	latest := min(m.first+int(partition), len(m.asked)-1)
+	switch {
+	case m.next <= latest && m.asked[m.next] == i:
+		n, asked = m.next, true
+	case m.first <= latest && m.asked[latest] == i:
+		n, asked = latest, true
+	default:
+		n, asked = slices.BinarySearch(m.asked[m.first:latest+1], i)
+		n += m.first
 	}
 	m.next = n + 1
 	return n, asked

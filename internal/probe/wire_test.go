@@ -3,6 +3,7 @@ package probe
 import (
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -32,6 +33,9 @@ func offsetsAnswer(q *offsetsRequest, random *rand.Rand) []byte {
 				p.UnknownTags.Set(9, []byte("later"))
 			}
 			answer.Partitions = append(answer.Partitions, p)
+		}
+		if random.IntN(2) == 0 {
+			random.Shuffle(len(run), reflect.Swapper(answer.Partitions))
 		}
 		resp.Topics = slices.Insert(resp.Topics, random.IntN(len(resp.Topics)+1), answer)
 	})
@@ -63,6 +67,25 @@ func TestListOffsetsAgreesWithKmsgInEveryVersion(t *testing.T) {
 		require.EqualValues(t, 7, reply.ThrottleMillis)
 		for range 200 {
 			require.Error(t, q.ResponseKind().ReadFrom(answer[:random.IntN(len(answer))]), "a reply that is cut short")
+		}
+	}
+}
+
+func TestAReplyIsMatchedInAnyOrderAndOnlyToWhatWasAsked(t *testing.T) {
+	random, layout := rand.New(rand.NewPCG(1, 2)), layoutOf(4, 6)
+	for range 2000 {
+		share := random.Float64()
+		match := replyMatcher{layout: layout, asked: slices.DeleteFunc(allOf(layout), func(snapshot.Index) bool { return random.Float64() < share })}
+		for range 5 {
+			topic := fmt.Sprint("topic-", random.IntN(5))
+			match.enter(topic)
+			for range 8 {
+				number := random.Int32N(8) - 1
+				i, exists := layout.Index(snapshot.Partition{Topic: topic, Number: number})
+				n, asked := match.position(number)
+				require.Equal(t, exists && slices.Contains(match.asked, i), asked)
+				require.True(t, !asked || match.asked[n] == i)
+			}
 		}
 	}
 }
