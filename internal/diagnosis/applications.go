@@ -125,10 +125,15 @@ func (d *Diagnoser) reportApplications() {
 	}
 
 	held := map[HeldPartitions]int{}
-	for _, hold := range d.holds.all {
-		if name := hold.Blocker.Application; shown[name] != nil || hold.Notable {
-			held[HeldPartitions{Application: name, Topic: hold.Topic}]++
+	for rest := d.holds.all; len(rest) > 0; {
+		hold, alike := rest[0], 1 // Those of one transaction stand together, and are counted at once.
+		for alike < len(rest) && rest[alike].Topic == hold.Topic && rest[alike].Blocker.Application == hold.Blocker.Application && rest[alike].Notable == hold.Notable {
+			alike++
 		}
+		if name := hold.Blocker.Application; shown[name] != nil || hold.Notable {
+			held[HeldPartitions{Application: name, Topic: hold.Topic}] += alike
+		}
+		rest = rest[alike:]
 	}
 	for partitions, count := range held {
 		partitions.Count = count

@@ -1,7 +1,7 @@
 package diagnosis
 
 import (
-	"cmp"
+	"math"
 	"slices"
 )
 
@@ -43,9 +43,24 @@ type claim struct {
 	detail          *Detail
 
 	leads bool  // it gets series ahead of the limit
-	place int32 // among the claims
-	turn  int   // how many of its owner's claims come before it
+	turn  int32 // how many of its owner's claims come before it
 }
+
+// ticket orders the claims that wait: the urgent, then the notable, then by turn, then by place. It is a number, because thousands are sorted.
+type ticket uint64
+
+func (c *claim) ticket(place int) ticket {
+	t := ticket(c.turn)<<31 | ticket(place)
+	if !c.urgent {
+		t |= 1 << 63
+	}
+	if !c.notable {
+		t |= 1 << 62
+	}
+	return t
+}
+
+func (t ticket) place() int { return int(t & math.MaxInt32) }
 
 // owner is an application or, with none, a topic.
 type owner struct{ application, topic string }
@@ -60,13 +75,21 @@ func (i incident) owner() owner {
 // shareDetail takes claims with the most abnormal first. Each incident's first gets series, also
 // beyond the limit if it is urgent. The owners take turns at what is left of the limit.
 func shareDetail(claims []claim, limit int) {
-	led, turns := map[incident]bool{}, map[owner]*int{}
-	waiting := make([]*claim, 0, len(claims))
+	led, turns := map[incident]bool{}, map[owner]*int32{}
+	waiting := make([]ticket, 0, len(claims))
 	granted := 0
 	var last owner
-	var turn *int
+	var turn *int32
 	for n := range claims {
 		c := &claims[n]
+		if next := c.owner(); turn == nil || next != last { // Neighbours mostly share one.
+			if last, turn = next, turns[next]; turn == nil {
+				turn = new(int32)
+				turns[next] = turn
+			}
+		}
+		c.turn = *turn
+		*turn++
 		if c.notable && (c.urgent || len(led) < limit) && !led[c.incident] {
 			led[c.incident], c.leads = true, true
 		}
@@ -74,25 +97,15 @@ func shareDetail(claims []claim, limit int) {
 			*c.detail = Detailed
 			granted++
 		} else if c.memory.settled == NoDetail {
-			waiting = append(waiting, c)
+			waiting = append(waiting, c.ticket(n))
 		}
-		if next := c.owner(); turn == nil || next != last { // Neighbours mostly share one.
-			if last, turn = next, turns[next]; turn == nil {
-				turn = new(int)
-				turns[next] = turn
-			}
-		}
-		c.place, c.turn = int32(n), *turn
-		*turn++
 	}
 	if room := max(limit-granted, 0); len(waiting) > room {
-		slices.SortFunc(waiting, func(a, b *claim) int {
-			return cmp.Or(trueFirst(a.urgent, b.urgent), trueFirst(a.notable, b.notable), a.turn-b.turn, int(a.place-b.place))
-		})
+		slices.Sort(waiting)
 		waiting = waiting[:room]
 	}
-	for _, c := range waiting {
-		*c.detail = Detailed
+	for _, t := range waiting {
+		*claims[t.place()].detail = Detailed
 	}
 	for n := range claims {
 		claims[n].remember(limit)
@@ -104,7 +117,7 @@ func (c *claim) remember(limit int) {
 		c.memory.settled = *c.detail
 	}
 	// An earlier process chose in the same order, and gave no owner more than the limit.
-	mayHaveAlert := c.memory.hadSeries || c.memory.olderThanProcess && c.turn < limit
+	mayHaveAlert := c.memory.hadSeries || c.memory.olderThanProcess && int(c.turn) < limit
 	if *c.detail == Detailed {
 		c.memory.hadSeries = c.memory.hadSeries || c.notable
 	} else if mayHaveAlert {
@@ -161,7 +174,6 @@ func (d *Diagnoser) transactionClaims() (claims []claim) {
 			blocksLate[hold.Blocker.TransactionalID] = true
 		}
 	}
-	claims = make([]claim, 0, len(d.report.Transactions))
 	for n := range d.report.Transactions {
 		if txn := &d.report.Transactions[n]; txn.Watched && (txn.Notable || d.AllTransactions) {
 			claims = append(claims, claim{

@@ -28,7 +28,7 @@ func (l *holdList) reset() {
 	l.all, l.routine, l.used = l.all[:0], slices.Delete(l.routine, min(l.used/holdsPerBlock+1, len(l.routine)), len(l.routine)), 0
 }
 
-func (l *holdList) add(hold Hold) (added *Hold) {
+func (l *holdList) add(hold *Hold) (added *Hold) {
 	if hold.Notable || hold.Late {
 		added = new(Hold)
 	} else {
@@ -38,7 +38,7 @@ func (l *holdList) add(hold Hold) (added *Hold) {
 		added = &l.routine[l.used/holdsPerBlock][l.used%holdsPerBlock]
 		l.used++
 	}
-	*added = hold
+	*added = *hold
 	l.all = append(l.all, added)
 	return added
 }

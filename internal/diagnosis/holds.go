@@ -81,7 +81,7 @@ func (d *Diagnoser) follow(s sighting, coverers []*txnMemory, snap *snapshot.Sna
 		}
 		hold = &holdMemory{topic: s.topic, firstSeen: d.now, detail: detailMemory{olderThanProcess: !s.topic.everRead[s.partition.Number]}}
 		if s.Released { // There was a gap, but nothing is left to follow.
-			d.holds.add(Hold{Partition: s.partition, Offsets: s.offsets, Cause: Unknown, Usual: d.usual(nil, s.partition)})
+			d.holds.add(&Hold{Partition: s.partition, Offsets: s.offsets, Cause: Unknown, Usual: d.usual(nil, s.partition)})
 			return
 		}
 		hold.stoppedBy = snap.Time

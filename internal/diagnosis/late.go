@@ -91,7 +91,7 @@ func (d *Diagnoser) assess(p snapshot.Partition, hold *holdMemory, cause Cause) 
 	h.Notable = cause == Hanging || h.ProbablyHanging || d.notable(h.Duration, h.Pause, h.Blocker.Timeout, h.Usual) ||
 		cause == Replication && d.now.Sub(hold.firstSeen) >= notableAge
 	h.Late = cause == Hanging || h.ProbablyHanging || d.late(&h)
-	added := d.holds.add(h)
+	added := d.holds.add(&h)
 	if h.Late && hold.topic.late == nil {
 		// Counting starts at zero before the hold ends, so that the first one shows as an increase.
 		hold.topic.late = &LateHolds{Topic: p.Topic, Outcomes: map[Outcome]uint64{}}
