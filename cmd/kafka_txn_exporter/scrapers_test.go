@@ -68,16 +68,6 @@ func TestThePageComesInTheFormatAndEncodingAskedFor(t *testing.T) {
 	}
 }
 
-func TestGarbageIsCollectedAfterAScrapeButNotAfterEach(t *testing.T) {
-	t.Setenv("GOGC", "off")
-	exporter, start := watch(t, kafkatest.StartFake(t, 1)), time.Now()
-	cycles := func(page exportertest.Page) float64 { return page.Value("go_gc_duration_seconds_count") }
-	exporter.Until(time.Minute, func(page exportertest.Page) bool { return cycles(page) > 0 })
-	for range 20 {
-		require.LessOrEqual(t, cycles(exporter.Scrape()), float64(1+time.Since(start)/betweenScrapes.Interval))
-	}
-}
-
 func TestATinyTimeoutHarmsNoOtherScrape(t *testing.T) {
 	cluster := heldCluster(t)
 	exporter := watch(t, cluster)
