@@ -63,7 +63,11 @@ var spareZip atomic.Pointer[gzip.Writer]
 
 func (h *metricsHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	format := expfmt.NegotiateAccept(r.Header, expfmt.DefaultAcceptedFormats()...)
-	own := sync.OnceValue(func() []byte { return encode(h.own, format) })
+	own := sync.OnceValue(func() []byte {
+		var encoded bytes.Buffer
+		_ = encode(&encoded, h.own, format) // A buffer takes every write.
+		return encoded.Bytes()
+	})
 	go own() // It reads /proc while the collection waits on the brokers.
 	report, err := h.cluster.Report(r.Context(), scrapeOf(r.Header.Get("X-Prometheus-Scrape-Timeout-Seconds")))
 	var page []byte
@@ -120,19 +124,22 @@ func render(w io.Writer, format expfmt.Format, report *diagnosis.Report, own fun
 		}
 		ofReport = []prometheus.Collector{rest}
 	}
-	_, err := w.Write(append(encode(registryOf(ofReport...), format), own()...))
+	if err := encode(w, registryOf(ofReport...), format); err != nil {
+		return err
+	}
+	_, err := w.Write(own())
 	return err
 }
 
-// encode leaves out a series that is at fault, which must not cost the page.
-func encode(gatherer prometheus.Gatherer, format expfmt.Format) []byte {
-	var encoded bytes.Buffer
-	encoder := expfmt.NewEncoder(&encoded, format.WithEscapingScheme(model.NoEscaping)) // No name needs any.
-	families, _ := gatherer.Gather()
+func encode(w io.Writer, gatherer prometheus.Gatherer, format expfmt.Format) error {
+	encoder := expfmt.NewEncoder(w, format.WithEscapingScheme(model.NoEscaping)) // No name needs any.
+	families, _ := gatherer.Gather()                                             // It leaves out a series that is at fault, which must not cost the page.
 	for _, family := range families {
-		_ = encoder.Encode(family) // It fails only on what Gather has left out.
+		if err := encoder.Encode(family); err != nil {
+			return err
+		}
 	}
-	return encoded.Bytes()
+	return nil
 }
 
 // acceptsGzip reads Accept-Encoding, in which a weight of zero is a refusal.
